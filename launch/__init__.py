@@ -1,0 +1,1 @@
+"""Launch files, the process supervisor, the `gf` command and the benchmark runner."""

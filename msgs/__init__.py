@@ -1,0 +1,1 @@
+"""Message types, the table of topics, the bus and the log format."""

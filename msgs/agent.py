@@ -1,0 +1,81 @@
+"""Messages between a planner and its controller, and what the two show of their thinking."""
+
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct
+
+from geofriends.msgs.game import Move, Point, State
+from geofriends.msgs.message import Message
+
+
+class Route(Struct, tag_field="type", forbid_unknown_fields=True):
+    """Base of the plan types. The tag of a subclass selects the controller's follower."""
+
+
+class Failure(Struct):
+    """Why there is no plan: a short name such as `no_route`, and a sentence for people."""
+
+    name: str
+    detail: str = ""
+
+
+class Offer(Message, kw_only=True):
+    """A planner has started or changed. The controller answers by asking it for a plan."""
+
+    planner: str
+
+
+class Replan(Message, kw_only=True):
+    """A request for a plan from `state`, or from the level's start if there is none."""
+
+    reason: str = ""
+    state: State | None = None
+
+
+class Plan(Message, kw_only=True):
+    """A `Route` as plain data, or a failure. It was made for the character at `start` on `frame`."""
+
+    planner: str = ""
+    route: dict[str, Any] | None = None
+    failure: Failure | None = None
+    start: Point | None = None
+    wall_seconds: float = 0.0
+
+
+class Marker(Struct):
+    """Something to draw. `segments` and `boxes` take points in pairs; `labels` go with dots or boxes."""
+
+    layer: str
+    shape: Literal["path", "segments", "dots", "boxes"]
+    points: list[Point]
+    color: Annotated[str, Meta(pattern="^#[0-9a-fA-F]{6}([0-9a-fA-F]{2})?$")] = "#d6336c"
+    size: Annotated[float, Meta(gt=0, le=100)] = 3.0
+    labels: list[str] = []
+
+
+class Markers(Message, kw_only=True):
+    """The picture of the latest plan. It replaces the one before."""
+
+    planner: str = ""
+    markers: list[Marker] = []
+
+
+class Insight(Struct):
+    """A follower's inside: `signals` are plotted over time, and `detail` is shown as it is."""
+
+    signals: dict[str, float] = {}
+    detail: dict[str, Any] = {}
+    markers: list[Marker] = []
+
+
+class Status(Message, kw_only=True):
+    """The controller on one frame. `notes` are what happened on it, such as a correction."""
+
+    planner: str = ""
+    follower: str = ""
+    plan_frame: int = 0
+    move: Move = "none"
+    notes: list[str] = []
+    signals: dict[str, float] = {}
+    detail: dict[str, Any] = {}
+    markers: list[Marker] = []

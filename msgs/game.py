@@ -1,0 +1,130 @@
+"""Messages to and from the simulator. Units are pixels and seconds; y points down."""
+
+from typing import Literal, get_args
+
+from msgspec import Struct
+
+from geofriends.msgs.message import Message
+
+Character = Literal["circle", "rectangle"]
+CircleMove = Literal["none", "roll_left", "roll_right", "jump", "grow"]
+RectangleMove = Literal["none", "move_left", "move_right", "morph_up", "morph_down"]
+Move = Literal[CircleMove, RectangleMove]
+Point = tuple[float, float]
+
+CHARACTERS: tuple[Character, ...] = get_args(Character)
+MOVES: dict[Character, tuple[Move, ...]] = {
+    "circle": get_args(CircleMove),
+    "rectangle": get_args(RectangleMove),
+}
+
+
+class Obstacle(Struct, frozen=True):
+    """A box by its top left corner. `color` is as drawn: a character passes through its own colour."""
+
+    x: float
+    y: float
+    width: float
+    height: float
+    color: Literal["black", "yellow", "green"] = "black"
+
+    @property
+    def right(self) -> float:
+        return self.x + self.width
+
+    @property
+    def bottom(self) -> float:
+        return self.y + self.height
+
+    def blocks(self, character: Character) -> bool:
+        return self.color != ("yellow" if character == "circle" else "green")
+
+
+class Level(Message, kw_only=True):
+    """A level as it starts. Publishing one begins an episode."""
+
+    world: str = ""
+    number: int = 1
+    description: str = ""
+    starts: dict[Character, Point]
+    diamonds: tuple[Point, ...]
+    obstacles: tuple[Obstacle, ...] = ()
+    time_limit: float
+    seed: int = 0
+
+    def obstacles_for(self, character: Character) -> list[Obstacle]:
+        return [obstacle for obstacle in self.obstacles if obstacle.blocks(character)]
+
+
+class Body(Struct, gc=False):
+    """`angle` and `spin` are for viewers: the official game's agents sense neither."""
+
+    x: float
+    y: float
+    vx: float = 0.0
+    vy: float = 0.0
+    angle: float = 0.0
+    spin: float = 0.0
+
+
+class Circle(Body, gc=False):
+    radius: float = 40.0
+
+
+class Rectangle(Body, gc=False):
+    """`width` and `height` are the body's own: they do not swap when it falls on its side."""
+
+    width: float = 100.0
+    height: float = 100.0
+
+
+class State(Message, kw_only=True):
+    """The game after a frame's physics. `caught` has one entry for each of the level's diamonds."""
+
+    seconds: float = 0.0
+    circle: Circle | None = None
+    rectangle: Rectangle | None = None
+    caught: tuple[bool, ...] = ()
+    over: bool = False
+
+    def body(self, character: Character) -> Circle | Rectangle:
+        body = self.circle if character == "circle" else self.rectangle
+        if body is None:
+            raise LookupError(f"the state has no {character}")
+        return body
+
+
+class Action(Message, kw_only=True):
+    """The move chosen on the state of `frame`. It acts in the next frame."""
+
+    move: Move
+
+
+class Teleop(Message, kw_only=True):
+    """A person's move. It overrides the controller until the next one; no move hands control back."""
+
+    move: Move | None = None
+
+
+class Clock(Message, kw_only=True):
+    """Simulated time, four times a game second and whenever the clock starts or stops."""
+
+    seconds: float
+    diamonds: int
+    score: float
+    paused: bool
+
+
+class Result(Message, kw_only=True):
+    """How the episode ended. `wall_seconds` runs from its first frame to its last."""
+
+    world: str
+    level: int
+    seed: int
+    completed: bool
+    diamonds: int
+    total_diamonds: int
+    seconds: float
+    time_limit: float
+    score: float
+    wall_seconds: float = 0.0

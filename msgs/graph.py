@@ -1,0 +1,44 @@
+"""Messages about the graph itself: who a node is, and calls to its services."""
+
+from typing import Any
+
+from msgspec import Struct
+
+from geofriends.msgs.game import Character
+from geofriends.msgs.message import Message
+
+
+class NodeSpec(Struct, forbid_unknown_fields=True):
+    """All that it takes to make a node. `planners` come from a command line, never from a message."""
+
+    kind: str
+    character: Character | None = None
+    parameters: dict[str, Any] = {}
+    remap: dict[str, str] = {}
+    planners: tuple[str, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return f"/{self.character}/{self.kind}" if self.character else f"/{self.kind}"
+
+
+class NodeInfo(Message, kw_only=True):
+    """A node's first message, with the value of every parameter as it started."""
+
+    spec: NodeSpec
+
+
+class Request(Message, kw_only=True):
+    """A call to one of a node's services. The caller chooses `id`."""
+
+    id: str = ""
+    service: str
+    arguments: dict[str, Any] = {}
+
+
+class Reply(Message, kw_only=True):
+    """The answer to the request with this `id`. The call was refused if there is an `error`."""
+
+    id: str = ""
+    value: Any = None
+    error: str | None = None

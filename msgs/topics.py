@@ -1,0 +1,55 @@
+"""The table of topics."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Generic, TypeVar
+
+from geofriends.msgs.agent import Markers, Offer, Plan, Replan, Status
+from geofriends.msgs.game import CHARACTERS, Action, Clock, Level, Result, State, Teleop
+from geofriends.msgs.graph import NodeInfo, Reply, Request
+from geofriends.msgs.message import Message
+
+M = TypeVar("M", bound=Message)
+
+
+@dataclass(frozen=True)
+class Topic(Generic[M]):
+    """A late subscriber to a `latched` topic gets each publisher's last message."""
+
+    name: str
+    type: type[M]
+    latched: bool = False
+
+    def under(self, namespace: str) -> "Topic[M]":
+        """This topic for one character or node."""
+        return replace(self, name=f"/{namespace.strip('/')}/{self.name}")
+
+
+LEVEL = Topic("/level", Level, latched=True)
+STATE = Topic("/state", State, latched=True)
+CLOCK = Topic("/clock", Clock, latched=True)
+RESULT = Topic("/result", Result, latched=True)
+NODES = Topic("/nodes", NodeInfo, latched=True)
+
+# Under a character, as in /circle/plan.
+OFFER = Topic("offer", Offer, latched=True)
+REPLAN = Topic("replan", Replan)
+PLAN = Topic("plan", Plan, latched=True)
+MARKERS = Topic("markers", Markers, latched=True)
+ACTION = Topic("action", Action, latched=True)
+TELEOP = Topic("teleop", Teleop)
+STATUS = Topic("status", Status)
+
+# Under a node, as in /circle/planner/request.
+REQUEST = Topic("request", Request)
+REPLY = Topic("reply", Reply)
+
+_GLOBAL: list[Topic[Any]] = [LEVEL, STATE, CLOCK, RESULT, NODES]
+_PER_CHARACTER: list[Topic[Any]] = [OFFER, REPLAN, PLAN, MARKERS, ACTION, TELEOP, STATUS]
+_PER_NODE: list[Topic[Any]] = [REQUEST, REPLY]
+
+TOPICS = {topic.name: topic for topic in _GLOBAL} | {
+    topic.under(character).name: topic.under(character)
+    for character in CHARACTERS
+    for topic in _PER_CHARACTER
+}
+BY_TYPE = {topic.type.__name__: topic for topic in _GLOBAL + _PER_CHARACTER + _PER_NODE}
