@@ -1,0 +1,65 @@
+"""The walls and platforms as pymunk shapes. Each character has its own set, with its own friction."""
+
+import math
+from collections.abc import Iterator
+from itertools import groupby
+
+import pymunk
+
+from geofriends.msgs.game import Character, Level, Obstacle
+from geofriends.sim import rules
+
+_THICK = 1000.0
+_SIDE_WALLS = [
+    Obstacle(rules.LEFT - _THICK, -_THICK, _THICK, 3 * _THICK),
+    Obstacle(rules.RIGHT, -_THICK, _THICK, 3 * _THICK),
+]
+_FLOOR_AND_CEILING = [
+    Obstacle(-_THICK, rules.FLOOR, 4 * _THICK, _THICK),
+    Obstacle(-_THICK, rules.TOP - _THICK, 4 * _THICK, _THICK),
+]
+_FRICTION: dict[Character, tuple[float, float]] = {
+    "circle": (rules.CIRCLE_FRICTION, rules.CIRCLE_WALL_FRICTION),
+    "rectangle": (rules.RECTANGLE_FRICTION, rules.RECTANGLE_WALL_FRICTION),
+}
+
+_BODIES = 0b001
+_SOLIDS: dict[Character, int] = {"circle": 0b010, "rectangle": 0b100}
+# pymunk multiplies the coefficients of the two shapes in a contact.
+_BODY_FRICTION, _BODY_ELASTICITY = math.sqrt(rules.PAIR_FRICTION), math.sqrt(rules.PAIR_RESTITUTION)
+
+
+def add_solids(space: pymunk.Space, level: Level, character: Character, friction_scale: float) -> None:
+    friction, wall_friction = _FRICTION[character]
+    platforms = _without_seams(_FLOOR_AND_CEILING + level.obstacles_for(character))
+    for box in [*_SIDE_WALLS, *platforms]:
+        corners = [(box.x, box.y), (box.right, box.y), (box.right, box.bottom), (box.x, box.bottom)]
+        shape = pymunk.Poly(space.static_body, corners)
+        shape.friction = (wall_friction if box in _SIDE_WALLS else friction) * friction_scale / _BODY_FRICTION
+        shape.elasticity = rules.RESTITUTION / _BODY_ELASTICITY
+        shape.filter = pymunk.ShapeFilter(categories=_SOLIDS[character], mask=_BODIES)
+        space.add(shape)
+
+
+def add_body(space: pymunk.Space, body: pymunk.Body, shape: pymunk.Shape, character: Character) -> None:
+    shape.friction, shape.elasticity = _BODY_FRICTION, _BODY_ELASTICITY
+    solids = _SOLIDS[character]
+    shape.filter = pymunk.ShapeFilter(group=solids, categories=_BODIES, mask=_BODIES | solids)
+    space.add(body, shape)
+
+
+def _without_seams(boxes: list[Obstacle]) -> Iterator[Obstacle]:
+    """The same solid, with one lid over boxes whose tops join: pymunk trips a sliding box on a seam."""
+    for top, row in groupby(sorted(boxes, key=lambda box: (box.y, box.x)), key=lambda box: box.y):
+        runs: list[list[Obstacle]] = []
+        for box in row:
+            if runs and box.x <= max(other.right for other in runs[-1]):
+                runs[-1].append(box)
+            else:
+                runs.append([box])
+        for run in runs:
+            lid = min(box.height for box in run)
+            yield Obstacle(run[0].x, top, max(box.right for box in run) - run[0].x, lid)
+            for box in run:
+                if box.height > lid:
+                    yield Obstacle(box.x, top + lid / 2, box.width, box.height - lid / 2)

@@ -1,0 +1,114 @@
+"""The circle's body and moves."""
+
+import math
+from collections import deque
+
+import pymunk
+
+from geofriends.msgs.game import Circle, Point
+from geofriends.sim import arena, rules
+from geofriends.sim.noise import CORNER, ContactNoise
+
+_ROLLING_DRAG = 1.6e-4  # the polygon's corners cost this × speed² px/s each second
+_FALL = rules.GRAVITY * rules.DT
+_TOUCH = 0.3  # px
+_BOUNCED = 3.0  # px that a bounce can carry the circle from a surface within its frame
+
+
+class CircleBody:
+    def __init__(
+        self, space: pymunk.Space, start: Point, force_scale: float, noise: ContactNoise | None
+    ) -> None:
+        self._space, self._noise = space, noise
+        self._torque = rules.ROLL_TORQUE * force_scale
+        self._body = pymunk.Body(1, 1)
+        self._shape = pymunk.Circle(self._body, rules.CIRCLE_RADIUS)
+        arena.add_body(space, self._body, self._shape, "circle")
+        self._frame = 0
+        self._contacts: deque[tuple[int, Circle]] = deque(maxlen=rules.JUMP_GRACE_FRAMES)
+        self.place(Circle(*start))
+
+    def place(self, state: Circle) -> None:
+        body = self._body
+        body.position, body.velocity = (state.x, state.y), (state.vx, state.vy)
+        body.angle, body.angular_velocity = state.angle, state.spin
+        self._resize(state.radius)
+        self.state = state
+        self._took_off = -math.inf
+        self._contacts.clear()
+        self._contacts.append((self._frame, state))
+
+    def act(self, move: str) -> None:
+        state = self.state
+        self._free_vy = state.vy + _FALL
+        if move == "roll_right":
+            self._roll(1.0)
+        elif move == "roll_left":
+            self._roll(-1.0)
+        elif move == "jump":
+            self._jump()
+        elif move == "grow":
+            self._grow()
+
+    def sense(self) -> Circle:
+        """Reads the body after a frame's physics, adding what the official polygon would have done."""
+        body, radius = self._body, self._radius
+        (x, y), (vx, vy) = body.position, body.velocity
+        state = Circle(x, y, vx, vy, body.angle, body.angular_velocity, radius)
+        push_x, push_y = vx - self.state.vx, vy - self._free_vy
+        self._frame += 1
+        if abs(push_x) + abs(push_y) > 1e-6:
+            self._contacts.append((self._frame, state))
+            if push_y < 0:
+                # Loss follows the impulse, so it is the same whether the circle hops or not.
+                loss = 1 - _ROLLING_DRAG * abs(vx) * min(-push_y, 10 * _FALL) / rules.GRAVITY
+                state.vx *= loss
+                state.spin *= loss
+            if self._noise:
+                self._noise.shake_circle(state, push_x, push_y)
+            body.velocity, body.angular_velocity = (state.vx, state.vy), state.spin
+        self.state = state
+        return state
+
+    def _roll(self, direction: float) -> None:
+        spin = self.state.spin * direction
+        if spin >= rules.MAX_SPIN:
+            return
+        # Fully grown and at rest, the torque cannot tip the official polygon off its flat side.
+        if self._too_heavy and abs(spin) < 0.05 and self._stands(self.state, _TOUCH):
+            return
+        self._body.angular_velocity = direction * min(spin + self._spin_up, rules.MAX_SPIN)
+
+    def _jump(self) -> None:
+        if self._stands(self.state, _TOUCH):
+            self._took_off = self._frame
+        elif self._frame != self._took_off + 1 and not any(
+            self._frame - frame < rules.JUMP_GRACE_FRAMES and self._stands(state, _BOUNCED)
+            for frame, state in self._contacts
+        ):
+            return
+        self._contacts.clear()
+        self._body.velocity = self.state.vx, -rules.jump_speed(self._radius)
+        self._free_vy = _FALL - rules.jump_speed(self._radius)
+
+    def _grow(self) -> None:
+        state = self.state
+        blocked = any(abs(dx) > abs(dy) for dx, dy in self._touching(state, _TOUCH))
+        if self._radius < rules.CIRCLE_MAX_RADIUS and not blocked:
+            self._resize(min(self._radius + 1, rules.CIRCLE_MAX_RADIUS))
+
+    def _resize(self, radius: float) -> None:
+        mass = rules.CIRCLE_MASS + max(0.0, radius - rules.CIRCLE_RADIUS)
+        self._radius = radius
+        self._shape.unsafe_set_radius(radius)
+        self._body.mass, self._body.moment = mass, mass * radius**2 / 2
+        self._spin_up = self._torque / self._body.moment * rules.DT
+        self._too_heavy = mass * rules.GRAVITY * radius * CORNER > self._torque
+
+    def _stands(self, state: Circle, within: float) -> bool:
+        return any(dy > state.radius / 4 for _, dy in self._touching(state, within))
+
+    def _touching(self, state: Circle, within: float) -> list[Point]:
+        """Offsets from the centre to each surface that is `within` reach."""
+        hits = self._space.point_query((state.x, state.y), state.radius + within, self._shape.filter)
+        return [(hit.point.x - state.x, hit.point.y - state.y) for hit in hits]

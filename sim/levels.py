@@ -1,0 +1,173 @@
+"""Reads the official game's level files."""
+
+import math
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+from xml.etree.ElementTree import Element, ParseError
+
+from defusedxml import DefusedXmlException, ElementTree
+
+from geofriends.msgs.errors import UserError
+from geofriends.msgs.game import Character, Level, Obstacle, Point
+
+DEFAULT_TIME_LIMIT = 120.0
+MAX_TIME_LIMIT = 86_400
+MAX_FILE_BYTES = 4_000_000
+MAX_DIAMONDS = 500
+MAX_OBSTACLES = 500
+MAX_COORDINATE = 100_000
+
+BUNDLED = {path.stem: path for path in sorted((Path(__file__).parent / "worlds").glob("*.xml"))}
+
+_STARTS: dict[Character, str] = {"circle": "BallStartingPosition", "rectangle": "SquareStartingPosition"}
+# The official files name each coloured group after the character that it blocks, not as it is drawn.
+_COLORS: dict[str, Literal["black", "yellow", "green"]] = {
+    "BlackObstacles": "black",
+    "GreenObstacles": "yellow",
+    "YellowObstacles": "green",
+}
+
+
+class LevelError(UserError):
+    """A level file, or one level in it, cannot be played."""
+
+
+@dataclass(frozen=True)
+class World:
+    """A file of levels. Each is read when asked for, so that a bad one spoils no other."""
+
+    source: str
+    _elements: dict[int, list[Element]]
+
+    @property
+    def name(self) -> str:
+        return Path(self.source).stem
+
+    @property
+    def numbers(self) -> list[int]:
+        return sorted(self._elements)
+
+    def level(self, number: int, *characters: Character) -> Level:
+        """Level `number`, which must hold each of `characters`."""
+        try:
+            if number not in self._elements:
+                raise ValueError(f"no such level; the file has {_listing(self.numbers)}")
+            element, *twins = self._elements[number]
+            if twins:
+                raise ValueError(f"<Level{number}> appears {len(twins) + 1} times")
+            level = _read_level(element, self.name, number)
+            for character in characters:
+                if character not in level.starts:
+                    raise ValueError(f"it has no {character}")
+        except ValueError as error:
+            raise LevelError(f"{self.source}, level {number}: {error}") from None
+        return level
+
+
+def load_world(world: str | Path) -> World:
+    """Opens a level file, or a bundled world by its name."""
+    source = str(world)
+    try:
+        with BUNDLED.get(source, Path(source).expanduser()).open("rb") as file:
+            data = file.read(MAX_FILE_BYTES + 1)
+    except FileNotFoundError:
+        raise LevelError(f"{source}: no such file, and no bundled world ({', '.join(BUNDLED)})") from None
+    except OSError as error:
+        raise LevelError(f"{source}: {error.strerror}") from None
+    if len(data) > MAX_FILE_BYTES:
+        raise LevelError(f"{source}: larger than the limit of {MAX_FILE_BYTES:,} bytes")
+    try:
+        root = ElementTree.fromstring(data)
+    except DefusedXmlException:
+        raise LevelError(f"{source}: XML entities are not allowed") from None
+    except (ParseError, LookupError, ValueError) as error:
+        raise LevelError(f"{source}: broken XML: {error}") from None
+
+    elements: dict[int, list[Element]] = {}
+    for element in root:
+        if match := re.fullmatch(r"Level(\d{1,9})", element.tag):
+            elements.setdefault(int(match[1]), []).append(element)
+    if not elements:
+        raise LevelError(f"{source}: no levels; expected <Level1>, <Level2>, ... inside <Levels>")
+    return World(source, elements)
+
+
+def _read_level(element: Element, world: str, number: int) -> Level:
+    if element.find("*/Elevator") is not None:
+        raise ValueError("it has elevators, which are not simulated")
+    if element.find("SpecialPlatform") is not None:
+        raise ValueError("it has a special platform, which is not simulated")
+
+    positions = {
+        who: _point(start) for who, tag in _STARTS.items() if (start := element.find(tag)) is not None
+    }
+    starts = {who: point for who, point in positions.items() if min(point) > 0}
+    if not starts:
+        raise ValueError("it has neither character")
+    diamonds = tuple(_point(diamond) for diamond in element.iterfind("Collectibles/Collectible"))
+    obstacles = tuple(
+        _obstacle(box, color) for tag, color in _COLORS.items() for box in element.iterfind(f"{tag}/Obstacle")
+    )
+    if not diamonds:
+        raise ValueError("it has no diamonds")
+    if len(diamonds) > MAX_DIAMONDS:
+        raise ValueError(f"it has {len(diamonds)} diamonds; the limit is {MAX_DIAMONDS}")
+    if len(obstacles) > MAX_OBSTACLES:
+        raise ValueError(f"it has {len(obstacles)} obstacles; the limit is {MAX_OBSTACLES}")
+
+    limit = element.find("TimeLimit")
+    time_limit = DEFAULT_TIME_LIMIT if limit is None else _number(limit, "value")
+    if not 0 < time_limit <= MAX_TIME_LIMIT:
+        raise ValueError(
+            f"its time limit is {time_limit:g} s; it must be above 0 and at most {MAX_TIME_LIMIT}"
+        )
+    lines = (line.get("value", "").strip() for line in element.iterfind("Description/Line"))
+    return Level(
+        world=world,
+        number=number,
+        description=" ".join(filter(None, lines)),
+        starts=starts,
+        diamonds=diamonds,
+        obstacles=obstacles,
+        time_limit=time_limit,
+    )
+
+
+def _obstacle(element: Element, color: Literal["black", "yellow", "green"]) -> Obstacle:
+    x, y = _point(element)
+    width, height = _number(element, "width"), _number(element, "height")
+    if width <= 0 or height <= 0:
+        raise ValueError(f"an <Obstacle> is {width:g} by {height:g}; both must be above 0")
+    centered = element.get("centered", "false").strip().lower()
+    if centered not in ("true", "false"):
+        raise ValueError(f"<Obstacle> has centered={centered!r}, which is neither true nor false")
+    if centered == "true":
+        x, y = x - width / 2, y - height / 2
+    return Obstacle(x, y, width, height, color)
+
+
+def _point(element: Element) -> Point:
+    return _number(element, "X"), _number(element, "Y")
+
+
+def _number(element: Element, attribute: str) -> float:
+    text = element.get(attribute)
+    if text is None:
+        raise ValueError(f"<{element.tag}> lacks the attribute {attribute}")
+    try:
+        value = float(text)
+    except ValueError:
+        value = math.nan
+    if not math.isfinite(value):
+        raise ValueError(f"<{element.tag}> has {attribute}={text[:40]!r}, which is not a finite number")
+    if abs(value) > MAX_COORDINATE:
+        raise ValueError(f"<{element.tag}> has {attribute}={value:g}; the limit is ±{MAX_COORDINATE}")
+    return value
+
+
+def _listing(numbers: list[int]) -> str:
+    if len(numbers) > 2 and numbers[-1] - numbers[0] == len(numbers) - 1:
+        return f"levels {numbers[0]} to {numbers[-1]}"
+    return "level " + ", ".join(map(str, numbers[:20]))

@@ -1,0 +1,125 @@
+"""What a picture of a level holds, as flat shapes that any backend can paint."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from geofriends.msgs.agent import Marker
+from geofriends.msgs.game import Level, Point, State
+from geofriends.sim import rules
+
+COLORS = {
+    "sky": "#dcebf7",
+    "black": "#1d2129",
+    "yellow": "#f2d544",
+    "green": "#57b85f",
+    "circle": "#f5cf1b",
+    "rectangle": "#2fa843",
+    "diamond": "#8d3fd1",
+    "caught": "#8d3fd130",
+}
+
+
+@dataclass
+class Polygon:
+    points: Sequence[Point]
+    fill: str
+    outline: str | None = None
+
+
+@dataclass
+class Line:
+    points: Sequence[Point]
+    color: str
+    width: float
+
+
+@dataclass
+class Disc:
+    center: Point
+    radius: float
+    fill: str
+    outline: str | None = None
+
+
+@dataclass
+class Text:
+    at: Point  # the left end of its middle line
+    text: str
+    color: str
+    size: float = 15
+
+
+Shape = Polygon | Line | Disc | Text
+
+
+def picture(
+    level: Level, state: State | None = None, markers: Iterable[Marker] = (), caption: str = ""
+) -> list[Shape]:
+    """The level with the characters as in `state`, or at their start, from back to front."""
+    state = state or rules.start_state(level)
+    shapes: list[Shape] = [Polygon(_box((0, 0), (rules.ARENA_WIDTH, rules.ARENA_HEIGHT)), COLORS["sky"])]
+    for obstacle in sorted(level.obstacles, key=lambda obstacle: obstacle.color == "black"):
+        corners = _box((obstacle.x, obstacle.y), (obstacle.right, obstacle.bottom))
+        shapes.append(Polygon(corners, COLORS[obstacle.color]))
+    shapes += _border()
+    for center, caught in zip(level.diamonds, state.caught, strict=False):
+        corners = _turned(center, rules.DIAMOND_SIDE, rules.DIAMOND_SIDE, rules.DIAMOND_ANGLE)
+        shapes.append(Polygon(corners, COLORS["caught" if caught else "diamond"]))
+    shapes += _characters(state)
+    drawn = [shape for marker in markers for shape in _marker(marker)]
+    shapes += sorted(drawn, key=lambda shape: isinstance(shape, Text))
+    if caption:
+        shapes.append(Text((rules.LEFT, rules.TOP / 2), caption, "#ffffff", 20))
+    return shapes
+
+
+def _border() -> Iterator[Shape]:
+    width, height = rules.ARENA_WIDTH, rules.ARENA_HEIGHT
+    for first, second in (
+        ((0, 0), (width, rules.TOP)),
+        ((0, rules.FLOOR), (width, height)),
+        ((0, 0), (rules.LEFT, height)),
+        ((rules.RIGHT, 0), (width, height)),
+    ):
+        yield Polygon(_box(first, second), COLORS["black"])
+
+
+def _characters(state: State) -> Iterator[Shape]:
+    if box := state.rectangle:
+        yield Polygon(
+            _turned((box.x, box.y), box.width, box.height, box.angle), COLORS["rectangle"], COLORS["black"]
+        )
+    if disc := state.circle:
+        yield Disc((disc.x, disc.y), disc.radius, COLORS["circle"], COLORS["black"])
+        spoke = (
+            disc.x + 0.6 * disc.radius * math.cos(disc.angle),
+            disc.y + 0.6 * disc.radius * math.sin(disc.angle),
+        )
+        yield Disc(spoke, disc.radius / 9, COLORS["black"])
+
+
+def _marker(marker: Marker) -> Iterator[Shape]:
+    points, color, solid = marker.points, marker.color, marker.color[:7]
+    pairs = list(zip(points[::2], points[1::2], strict=False))
+    anchors = [(x + marker.size + 4, y - marker.size - 6) for x, y in points]
+    if marker.shape == "path" and len(points) > 1:
+        yield Line(points, color, marker.size)
+    elif marker.shape == "segments":
+        yield from (Line(pair, color, marker.size) for pair in pairs)
+    elif marker.shape == "dots":
+        yield from (Disc(point, marker.size, color) for point in points)
+    elif marker.shape == "boxes":
+        yield from (Polygon(_box(*pair), color, solid + "80") for pair in pairs)
+        anchors = [(x + 4, y + 12) for (x, y), _ in pairs]
+    yield from (Text(at, label, solid) for at, label in zip(anchors, marker.labels, strict=False))
+
+
+def _box(first: Point, second: Point) -> list[Point]:
+    return [first, (second[0], first[1]), second, (first[0], second[1])]
+
+
+def _turned(center: Point, width: float, height: float, angle: float) -> list[Point]:
+    cos, sin = math.cos(angle), math.sin(angle)
+    corners = _box((-width / 2, -height / 2), (width / 2, height / 2))
+    return [(center[0] + x * cos - y * sin, center[1] + x * sin + y * cos) for x, y in corners]

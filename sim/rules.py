@@ -1,0 +1,50 @@
+"""The official game's constants, in pixels and physics seconds."""
+
+import math
+
+from geofriends.msgs.game import Circle, Level, Rectangle, State
+
+ARENA_WIDTH, ARENA_HEIGHT = 1280, 800
+LEFT, TOP, RIGHT, FLOOR = 40.0, 40.0, 1240.0, 760.0
+
+FRAMES_PER_SECOND = 100  # on the game clock
+DT = 0.0105  # physics seconds in a frame
+GRAVITY = 300.0
+RESTITUTION = 0.35
+
+DIAMOND_SIDE = 50.0
+DIAMOND_ANGLE = 0.75
+
+CIRCLE_RADIUS, CIRCLE_MAX_RADIUS = 40.0, 60.0
+CIRCLE_MASS = 3.0
+CIRCLE_SIDES = 50  # the official circle is a polygon
+CIRCLE_FRICTION, CIRCLE_WALL_FRICTION = 0.5, 0.65
+ROLL_TORQUE = 25_000.0
+MAX_SPIN = 5.0
+JUMP_GRACE_FRAMES = 20
+
+RECTANGLE_SIDE = 100.0
+RECTANGLE_AREA = 10_000.0
+RECTANGLE_MASS = 5.0
+RECTANGLE_FRICTION, RECTANGLE_WALL_FRICTION = 0.2, 0.35
+MOVE_FORCE = 1000.0 * 22 / 21  # as measured: the official game applies 1,000 once more than it steps
+MORPH_STEP = 3.0
+MIN_SIDE = 50.0
+MORPH_MAX_TILT = math.radians(4)
+LYING_MAX_TILT = math.radians(5)
+
+PAIR_FRICTION = PAIR_RESTITUTION = 0.5  # between the two characters
+
+
+def jump_speed(radius: float = CIRCLE_RADIUS) -> float:
+    return 17_500 // radius
+
+
+def start_state(level: Level) -> State:
+    circle, rectangle = level.starts.get("circle"), level.starts.get("rectangle")
+    return State(
+        episode=level.episode,
+        circle=Circle(*circle) if circle else None,
+        rectangle=Rectangle(*rectangle) if rectangle else None,
+        caught=(False,) * len(level.diamonds),
+    )
