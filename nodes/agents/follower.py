@@ -1,0 +1,46 @@
+"""The interface of a follower: the part of the controller that plays one type of plan."""
+
+from typing import ClassVar, Generic, TypeVar
+
+from msgspec import Struct
+
+from geofriends.msgs.agent import Insight, Route
+from geofriends.msgs.game import Character, Level, Move, State
+
+R = TypeVar("R", bound=Route)
+P = TypeVar("P", bound=Struct)
+
+
+class NoParameters(Struct):
+    pass
+
+
+class Follower(Generic[R, P]):
+    """Made anew for each plan. `parameters` may be replaced between any two steps."""
+
+    name: ClassVar[str]  # the prefix of its parameters
+    route_type: ClassVar[type[Route]]
+    parameter_type: ClassVar[type[Struct]] = NoParameters
+    # A plan is stale if, by the time it arrives, the character is further than this from its start.
+    start_tolerance: ClassVar[float] = 30.0
+
+    def __init__(self, route: R, level: Level, character: Character, parameters: P) -> None:
+        self.route, self.level, self.character, self.parameters = route, level, character, parameters
+        self.replan_reason: str | None = None
+        self.notes: list[str] = []
+
+    def step(self, state: State) -> Move:
+        """The move for this frame. It is called once a frame, even after `ask_for_plan`."""
+        raise NotImplementedError(f"{type(self).__name__} has no step method")
+
+    def insight(self) -> Insight:
+        """The last step's inside, for the status topic. It must change nothing."""
+        return Insight()
+
+    def ask_for_plan(self, reason: str) -> None:
+        """Has the controller ask for a new plan, and go on asking, ever more slowly, until it gets one."""
+        self.replan_reason = reason
+
+    def note(self, text: str) -> None:
+        """Marks this frame in the status and on a recording's timeline, as for a correction."""
+        self.notes.append(text)

@@ -1,0 +1,49 @@
+"""The interface of a planner."""
+
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+from msgspec import Struct
+
+from geofriends.msgs.agent import Failure, Marker, Route
+from geofriends.msgs.game import CHARACTERS, Character, Circle, Level, Obstacle, Point, Rectangle, State
+from geofriends.nodes.agents.follower import Follower
+
+
+@dataclass
+class Problem:
+    """What to plan for. The character may be moving, morphed or in the air.
+
+    Draw all randomness from `seed`, and append to `markers` whatever viewers should show.
+    """
+
+    level: Level
+    state: State
+    character: Character
+    seed: int = 0
+    markers: list[Marker] = field(default_factory=list)
+
+    @property
+    def body(self) -> Circle | Rectangle:
+        return self.state.body(self.character)
+
+    @property
+    def diamonds(self) -> dict[int, Point]:
+        """Those still to catch, by their index in the level."""
+        return {i: point for i, point in enumerate(self.level.diamonds) if not self.state.caught[i]}
+
+    @property
+    def obstacles(self) -> list[Obstacle]:
+        """Those that block this character."""
+        return self.level.obstacles_for(self.character)
+
+
+class Planner(Struct):
+    """A subclass's fields are its parameters: give each a type and a default."""
+
+    name: ClassVar[str] = ""  # by default, the class's name in lower case
+    characters: ClassVar[tuple[Character, ...]] = CHARACTERS
+    follower: ClassVar[type[Follower[Any, Any]] | None] = None  # only for a plan type of its own
+
+    def plan(self, problem: Problem) -> Route | Failure:
+        raise NotImplementedError(f"{type(self).__name__} has no plan method")

@@ -1,0 +1,21 @@
+"""Makes a node from its description, importing only that node's code."""
+
+import pkgutil
+
+from geofriends.msgs.errors import unknown
+from geofriends.msgs.graph import NodeSpec
+from geofriends.nodes.node import Node
+
+# The nodes whose outputs are a function of their inputs, and so can be replayed.
+PLAYING = {
+    "simulator": "geofriends.nodes.simulator:SimulatorNode",
+    "planner": "geofriends.nodes.planner:PlannerNode",
+    "controller": "geofriends.nodes.controller:ControllerNode",
+}
+
+
+def make_node(spec: NodeSpec) -> Node:
+    if spec.kind not in PLAYING:
+        raise unknown("node", spec.kind, PLAYING)
+    node: Node = pkgutil.resolve_name(PLAYING[spec.kind])(spec)
+    return node

@@ -1,0 +1,127 @@
+"""The base of every node: callbacks on typed topics, parameters and services."""
+
+import inspect
+import logging
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any, Protocol, TypeVar
+
+import msgspec
+from msgspec import Struct
+
+from geofriends.msgs import topics
+from geofriends.msgs.errors import UserError, unknown
+from geofriends.msgs.game import Character
+from geofriends.msgs.graph import NodeSpec, Reply, Request
+from geofriends.msgs.message import Event, Message
+from geofriends.msgs.topics import M, Topic
+from geofriends.nodes.parameters import Parameters
+
+T = TypeVar("T")
+
+LATER = object()  # returned by a service that will reply by itself
+
+
+class Port(Protocol):
+    """A node's only way to the outside, so that it runs alike over ZeroMQ, in one process or from a log."""
+
+    def publish(self, topic: Topic[M], message: M) -> None: ...
+
+    def wanted(self, topic: Topic[Any]) -> bool:
+        """Whether anyone listens."""
+
+    def set_alarm(self, seconds: float) -> None:
+        """Asks for one `alarm` event, this long after the last one was due."""
+
+    def consult(self, outside: Callable[[], T], answer_type: Any) -> T:
+        """Calls `outside`, which may read files, and keeps its answer for replays."""
+
+
+class Node:
+    """Its outputs must be a function of its inputs and their order: no wall clock, no unseeded chance."""
+
+    port: Port
+    request: Request  # the one being served
+
+    def __init__(self, spec: NodeSpec, parameter_groups: Mapping[str, Struct]) -> None:
+        self.spec, self.name = spec, spec.name
+        self.log = logging.getLogger(self.name)
+        self.parameters = Parameters(parameter_groups).changed(spec.parameters)
+        self.publications: list[Topic[Any]] = []
+        self.subscriptions: dict[Topic[Any], Callable[[Any], None]] = {}
+        self.services: dict[str, Callable[..., Any]] = {
+            "list_parameters": self.list_parameters,
+            "get_parameter": self.get_parameter,
+            "set_parameter": self.set_parameter,
+        }
+        self._replies = self.advertise(topics.REPLY.under(self.name))
+        self.subscriptions[topics.REQUEST.under(self.name)] = self._serve
+
+    def advertise(self, topic: Topic[M]) -> Topic[M]:
+        self.publications.append(topic)
+        return topic
+
+    def start(self) -> None:
+        """Called once, when the node can publish."""
+
+    def on_event(self, event: Event) -> None:
+        """An alarm rang, or a peer left."""
+
+    def waiting_for(self) -> str | None:
+        """What the node cannot go on without, in words."""
+        return None
+
+    def list_parameters(self) -> list[dict[str, Any]]:
+        """Every parameter with its value, type and range."""
+        return self.parameters.describe()
+
+    def get_parameter(self, name: str) -> Any:
+        """One parameter's value."""
+        return self.parameters.values()[self.parameters.full_name(name)]
+
+    def set_parameter(self, name: str, value: Any) -> Any:
+        """Changes one parameter, between two frames."""
+        return self.reconfigure(self.parameters.changed({name: value}))
+
+    def reconfigure(self, parameters: Parameters) -> Any:
+        """Takes changed parameters into use, or refuses them with a `UserError`."""
+        self.parameters = parameters
+
+    def reply(self, request: Request, value: Any = None, error: str | None = None) -> None:
+        self.port.publish(self._replies, Reply(id=request.id, value=value, error=error))
+
+    def _serve(self, request: Request) -> None:
+        self.request = request
+        try:
+            if request.service not in self.services:
+                raise unknown("service", request.service, self.services)
+            value = _bind(self.services[request.service], request.arguments)()
+        except UserError as error:
+            self.reply(request, error=str(error))
+        else:
+            if value is not LATER:
+                self.reply(request, value)
+
+
+def character_of(spec: NodeSpec) -> Character:
+    if spec.character is None:
+        raise UserError(f"a {spec.kind} needs a character")
+    return spec.character
+
+
+def sender_of(message: Message) -> str:
+    return message.header.sender if message.header else ""
+
+
+def _bind(service: Callable[..., Any], arguments: dict[str, Any]) -> Callable[[], Any]:
+    """Checks a request's arguments against the service's own signature."""
+    signature = inspect.signature(service)
+    try:
+        signature.bind(**arguments)
+        typed = {
+            name: msgspec.convert(v, signature.parameters[name].annotation) for name, v in arguments.items()
+        }
+    except (TypeError, msgspec.ValidationError) as error:
+        takes = ", ".join(signature.parameters) or "no arguments"
+        raise UserError(f"{error}; the service takes: {takes}") from None
+    return partial(service, **typed)

@@ -1,0 +1,234 @@
+"""The simulator node: a `Game`, stepped in lockstep with the controllers or in real time."""
+
+import time
+from functools import partial
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+from msgspec.structs import replace
+
+from geofriends.msgs import topics
+from geofriends.msgs.errors import UserError
+from geofriends.msgs.game import CHARACTERS, MOVES, Action, Character, Clock, Level, Move, Result, Teleop
+from geofriends.msgs.graph import NodeSpec, Request
+from geofriends.msgs.message import Event
+from geofriends.nodes.node import LATER, Node, sender_of
+from geofriends.nodes.parameters import Parameters
+from geofriends.sim import LevelError, load_world, rules
+from geofriends.sim.game import Game
+
+_CLOCK_EVERY = 25  # frames
+_LIVE = ("speed", "realtime")  # changing any other parameter starts a new episode
+
+
+class Settings(Struct):
+    world: Annotated[str, Meta(description="A level file, or a bundled world")] = "circle"
+    level: Annotated[int, Meta(description="The level's number")] = 1
+    characters: Annotated[
+        tuple[Character, ...], Meta(description="Those with a controller to wait for; by default, all")
+    ] = ()
+    seed: Annotated[int, Meta(ge=0, lt=2**32, description="Seeds the noise and the planners")] = 0
+    speed: Annotated[float, Meta(ge=0.01, description="Game seconds a second, or max")] | Literal["max"] = 1.0
+    realtime: Annotated[bool, Meta(description="Never wait for a controller")] = False
+    paused: Annotated[bool, Meta(description="Whether the clock is stopped")] = False
+    noise: Annotated[float, Meta(ge=0, le=10, description="Contact noise; 1 is the official game's")] = 1.0
+    friction: Annotated[float, Meta(ge=0, le=10, description="Scales friction")] = 1.0
+    force: Annotated[float, Meta(ge=0, le=10, description="Scales the characters' force and torque")] = 1.0
+    action_delay: Annotated[int, Meta(ge=0, le=100, description="Frames by which each move is late")] = 0
+
+    def __post_init__(self) -> None:
+        if self.realtime and self.speed == "max":
+            raise ValueError("the real-time clock needs a number for its speed, not max")
+
+
+class SimulatorNode(Node):
+    def __init__(self, spec: NodeSpec) -> None:
+        super().__init__(spec, {"": Settings()})
+        for topic in (topics.LEVEL, topics.STATE, topics.CLOCK, topics.RESULT):
+            self.publications.append(topic)
+        for character in CHARACTERS:
+            self.subscriptions[topics.ACTION.under(character)] = partial(self._on_action, character)
+            self.subscriptions[topics.TELEOP.under(character)] = partial(self._on_teleop, character)
+        for service in (self.pause, self.resume, self.step, self.reset, self.load_level):
+            self.services[service.__name__] = service
+        self._settings: Settings = self.parameters.groups[""]
+        self._episode = 0
+        self._teleop: dict[Character, tuple[Move, str]] = {}  # the move, and who holds it
+        self._stepping: tuple[Request, int] | None = None  # the request, and its last frame
+
+    def start(self) -> None:
+        self._begin(self.parameters)
+
+    def pause(self) -> int:
+        """Stops the clock, and gives the frame."""
+        self.reconfigure(self.parameters.changed({"paused": True}))
+        return self._game.state.frame
+
+    def resume(self) -> None:
+        """Starts the clock again."""
+        self.reconfigure(self.parameters.changed({"paused": False}))
+
+    def step(self, frames: Annotated[int, Meta(ge=1)] = 1) -> object:
+        """Plays this many frames, each with its controllers' actions, and pauses."""
+        if self._game.state.over:
+            raise UserError("the level is over; call reset or load_level")
+        self._stepping = self.request, self.pause() + frames
+        self._advance()
+        return LATER
+
+    def reset(self, seed: int | None = None) -> None:
+        """Starts the level again, as a new episode."""
+        self._begin(self.parameters.changed({} if seed is None else {"seed": seed}))
+
+    def load_level(self, level: int = 1, world: str | None = None) -> None:
+        """Starts another level, of this world or another."""
+        self._begin(self.parameters.changed({"level": level, "world": world or self._settings.world}))
+
+    def reconfigure(self, parameters: Parameters) -> None:
+        settings: Settings = parameters.groups[""]
+        live = {name: getattr(settings, name) for name in (*_LIVE, "paused")}
+        if replace(self._settings, **live) != settings:
+            self._begin(parameters)
+            return
+        self.parameters, self._settings = parameters, settings
+        self._finish_stepping()
+        self._publish_clock()
+        self._due = True
+        self._advance()
+
+    def on_event(self, event: Event) -> None:
+        if event.kind == "alarm":
+            self._due = True
+        elif event.kind == "left":
+            self._teleop = {who: held for who, held in self._teleop.items() if held[1] != event.value}
+        self._advance()
+
+    def waiting_for(self) -> str | None:
+        if self._game.state.over or self._settings.paused or not (missing := self._missing()):
+            return None
+        return " and ".join(f"/{who}/controller (an action on /{who}/action)" for who in missing)
+
+    def _begin(self, parameters: Parameters) -> None:
+        settings: Settings = parameters.groups[""]
+        level = self.port.consult(partial(_read_level, settings), Level | str)
+        if isinstance(level, str):
+            raise LevelError(level)
+        self._finish_stepping()
+        self.parameters, self._settings = parameters, settings
+        self._episode += 1
+        level = replace(level, episode=self._episode, seed=settings.seed)
+        self._game = Game(
+            level,
+            settings.seed,
+            settings.noise,
+            friction=settings.friction,
+            force=settings.force,
+            delay=settings.action_delay,
+        )
+        self._awaited = settings.characters or tuple(level.starts)
+        self._moves: dict[str, Move] = {}
+        self._answered: dict[Character, int] = {}  # the last frame that each controller chose a move on
+        self._due = True
+        self.port.publish(topics.LEVEL, level)
+        self._publish_clock()
+        self.port.publish(topics.STATE, self._game.state)
+        self._advance()
+
+    def _on_action(self, character: Character, action: Action) -> None:
+        frame = self._game.state.frame
+        if action.episode not in (0, self._episode) or not self._allows(character, action.move):
+            return
+        if action.episode and action.frame != frame and not self._settings.realtime:
+            return
+        self._moves[character] = action.move
+        self._answered[character] = frame
+        self._advance()
+
+    def _on_teleop(self, character: Character, teleop: Teleop) -> None:
+        if teleop.move is None:
+            self._teleop.pop(character, None)
+        elif self._allows(character, teleop.move):
+            self._teleop[character] = teleop.move, sender_of(teleop)
+        self._advance()
+
+    def _allows(self, character: Character, move: Move) -> bool:
+        if move not in MOVES[character]:
+            self.log.warning(
+                "dropped %r: the %s's moves are %s", move, character, ", ".join(MOVES[character])
+            )
+        return move in MOVES[character]
+
+    def _missing(self) -> list[Character]:
+        # In real time only the first action is waited for: an agent's set-up precedes the clock.
+        frame = 0 if self._settings.realtime and not self._stepping else self._game.state.frame
+        return [
+            who for who in self._awaited if self._answered.get(who, -1) < frame and who not in self._teleop
+        ]
+
+    def _advance(self) -> None:
+        game, settings = self._game, self._settings
+        running = self._stepping or (self._due and not settings.paused)
+        if not running or game.state.over or self._missing():
+            return
+        if game.state.frame == 0:
+            self._started = time.perf_counter()
+        moves = self._moves
+        if self._teleop:
+            moves = moves | {who: move for who, (move, _) in self._teleop.items()}
+        state = game.step(moves.get("circle", "none"), moves.get("rectangle", "none"))
+        self.port.publish(topics.STATE, state)
+
+        if state.frame % _CLOCK_EVERY == 0 or state.over:
+            self._publish_clock()
+        if state.over:
+            self._publish_result()
+        if self._stepping and (state.over or state.frame >= self._stepping[1]):
+            self._publish_clock()
+            self._finish_stepping()
+        if settings.speed != "max":
+            self._due = False
+            self.port.set_alarm(1 / rules.FRAMES_PER_SECOND / settings.speed)
+        elif self._teleop:
+            self.port.set_alarm(0)  # no action may be coming to prompt the next frame
+
+    def _finish_stepping(self) -> None:
+        if self._stepping:
+            self.reply(self._stepping[0], self._game.state.frame)
+            self._stepping = None
+
+    def _publish_clock(self) -> None:
+        state = self._game.state
+        clock = Clock(
+            episode=state.episode,
+            frame=state.frame,
+            seconds=state.seconds,
+            diamonds=sum(state.caught),
+            score=self._game.score,
+            paused=self._settings.paused,
+        )
+        self.port.publish(topics.CLOCK, clock)
+
+    def _publish_result(self) -> None:
+        state, level = self._game.state, self._game.level
+        result = Result(
+            episode=state.episode,
+            frame=state.frame,
+            world=level.world,
+            level=level.number,
+            seed=level.seed,
+            completed=self._game.completed,
+            diamonds=sum(state.caught),
+            total_diamonds=len(state.caught),
+            seconds=state.seconds,
+            time_limit=level.time_limit,
+            score=self._game.score,
+            wall_seconds=time.perf_counter() - self._started,
+        )
+        self.port.publish(topics.RESULT, result)
+
+
+def _read_level(settings: Settings) -> Level | str:
+    try:
+        return load_world(settings.world).level(settings.level, *settings.characters)
+    except LevelError as error:
+        return str(error)
