@@ -20,7 +20,9 @@ from geofriends.nodes.agents.planner import Planner
 
 ENTRY_POINT_GROUP = "geofriends.planners"
 DEFAULT_PLANNER: dict[Character, str] = {"circle": "rrt", "rectangle": "opu-scom"}
-_BUNDLED: dict[str, str] = {}
+_BUNDLED: dict[str, str] = {
+    "opu-scom": "geofriends.nodes.agents.opu_scom.planner:OpuScom",
+}
 
 
 class Registry:

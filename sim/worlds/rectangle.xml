@@ -5,7 +5,7 @@
       <Line value="There and back: slide along the shelf, fall off its end and turn round." />
     </Description>
     <BallStartingPosition X="-5000" Y="-5000" />
-    <SquareStartingPosition X="120" Y="390" />
+    <SquareStartingPosition X="120" Y="376" />
     <Collectibles>
       <Collectible X="480" Y="390" />
       <Collectible X="820" Y="300" />
@@ -47,7 +47,7 @@
       <Line value="Letterboxes: cross each slot lying flat, then come back and drop through it tall." />
     </Description>
     <BallStartingPosition X="-5000" Y="-5000" />
-    <SquareStartingPosition X="120" Y="190" />
+    <SquareStartingPosition X="120" Y="176" />
     <Collectibles>
       <Collectible X="1140" Y="130" />
       <Collectible X="140" Y="400" />
@@ -168,7 +168,7 @@
       <Collectible X="400" Y="110" />
       <Collectible X="1170" Y="300" />
       <Collectible X="980" Y="480" />
-      <Collectible X="700" Y="590" />
+      <Collectible X="800" Y="590" />
       <Collectible X="130" Y="560" />
     </Collectibles>
     <BlackObstacles>
@@ -179,7 +179,7 @@
       <Obstacle width="280" height="48" X="40" Y="712" centered="false" />
     </BlackObstacles>
     <GreenObstacles>
-      <Obstacle width="120" height="172" X="440" Y="520" centered="false" />
+      <Obstacle width="120" height="172" X="560" Y="520" centered="false" />
     </GreenObstacles>
     <YellowObstacles>
       <Obstacle width="80" height="32" X="940" Y="360" centered="false" />

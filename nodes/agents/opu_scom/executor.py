@@ -1,0 +1,208 @@
+"""Orders processing and achievement control (paper, IV.B and IV.C)."""
+
+import math
+from collections import deque
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from geofriends.msgs import orders as o
+from geofriends.msgs.agent import Insight, Marker
+from geofriends.msgs.game import Character, Level, Move, Rectangle, State
+from geofriends.nodes.agents.follower import Follower
+from geofriends.nodes.agents.opu_scom.body import FLAT, TALL, clamp, solids_of, width_at
+from geofriends.nodes.agents.opu_scom.manoeuvres import squeezed_height
+from geofriends.nodes.agents.opu_scom.markers import describe
+from geofriends.nodes.agents.opu_scom.tasks import (
+    Check,
+    Resize,
+    Slide,
+    Squeeze,
+    Steer,
+    Task,
+    Tip,
+    Tuning,
+    Wait,
+    Wriggle,
+)
+from geofriends.sim import rules
+
+_MOVED = 1.5  # px
+_CHECKS_SHOWN = 5
+_DETOUR = 150.0  # px; worth a new plan, if it leads to a diamond that is already caught
+
+
+class Job(NamedTuple):
+    """A queued task, and the order that it came from."""
+
+    task: Task
+    order: o.Order
+    corrective: bool
+
+
+class TaskExecutor(Follower[o.Orders, Tuning]):
+    name = "tasks"
+    route_type = o.Orders
+    parameter_type = Tuning
+
+    def __init__(self, route: o.Orders, level: Level, character: Character, parameters: Tuning) -> None:
+        super().__init__(route, level, character, parameters)
+        if character != "rectangle":
+            raise ValueError("orders are for the rectangle")
+        for order in route.orders:
+            if isinstance(order, o.Catch) and order.diamond >= len(level.diamonds):
+                raise ValueError(f"no diamond {order.diamond}; the level has 0 to {len(level.diamonds) - 1}")
+        self._solids = solids_of(level)
+        self._orders = deque(route.orders)
+        self._order: o.Order | None = None
+        self._queue: deque[Job] = deque()
+        self._began: int | None = None  # the frame on which the first job in the queue did
+        self._corrections = 0
+        self._checks: deque[dict[str, Any]] = deque(maxlen=_CHECKS_SHOWN)
+        self._body = self._last_moved = Rectangle(0, 0)
+        self._frame = self._last_moved_on = 0
+
+    def step(self, state: State) -> Move:
+        assert state.rectangle
+        body = self._body = state.rectangle
+        self._frame = state.frame
+        while self._queue or self._take_order(state):
+            task, order, _ = job = self._queue[0]
+            if self._began is None:
+                self._began = self._last_moved_on = state.frame
+                self._last_moved = body
+                task.begin(body, self.parameters)
+            age = state.frame - self._began
+            fell_off = order.floor is not None and body.y > order.floor and not isinstance(order, o.FallOver)
+            move = None if fell_off or age >= task.duration else task.act(body, age, self.parameters)
+            if move and not (task.can_block and self._is_blocked(body)):
+                return move
+            self._queue.popleft()
+            self._began = None
+            if move:
+                self._cancel(job)
+            else:
+                self._control(job, state)
+        if not self.replan_reason:
+            self.ask_for_plan("the orders have run out")
+        return "none" if abs(body.vx) < 5 else "move_left" if body.vx > 0 else "move_right"
+
+    def insight(self) -> Insight:
+        body, task = self._body, self._queue[0].task if self._queue else None
+        goal = task.goal() if task else {}
+        return Insight(
+            signals={
+                "velocity": body.vx,
+                "target_velocity": task.target_velocity if task else 0.0,
+                "height": body.height,
+            },
+            detail={
+                "order": describe(self._order) if self._order and task else "",
+                "orders_left": len(self._orders),
+                "tasks": [
+                    {"task": j.task.name, **j.task.goal(), "corrective": j.corrective} for j in self._queue
+                ],
+                "checks": list(self._checks),
+            },
+            markers=[Marker("task", "dots", [(goal["x"], goal.get("y", body.y))], size=6)]
+            if "x" in goal
+            else [],
+        )
+
+    def _take_order(self, state: State) -> bool:
+        if not self._orders:
+            return False
+        order = self._order = self._orders.popleft()
+        self._corrections = 0
+        self._queue.extend(Job(task, order, False) for task in self._tasks(order))
+        if isinstance(order, o.Catch) and state.caught[order.diamond]:
+            task = self._queue[0].task
+            if isinstance(task, Slide) and not task.speed and abs(task.x - self._body.x) > _DETOUR:
+                self.ask_for_plan("a diamond was caught early")
+        return True
+
+    def _tasks(self, order: o.Order) -> list[Task]:
+        """Each order's succession of tasks."""
+        match order:
+            case o.MoveTo(x):
+                return [Slide(x)]
+            case o.SpeedTo(x, speed):
+                return [Slide(x, self.parameters.top_speed) if speed is None else Slide(x, speed, exact=True)]
+            case o.Catch(diamond, x, y, speed):
+                x = self.level.diamonds[diamond][0] if x is None else x
+                return [Slide(x, speed) if y is None else Steer(x, y, None, lands=False)]
+            case o.DropAt(x, y, hole, height):
+                floor = order.floor or self._floor_under(x, self._body.y)
+                fall = Steer(x, floor if y is None else y, height, lands=y is None)
+                return [Slide(x, precision=0.4), Squeeze(x, squeezed_height(hole)), fall] if hole else [fall]
+            case o.FallOver(x, _, speed, beyond):
+                direction = math.copysign(1, x - self._body.x)
+                run = Slide(x - direction * self._body.width / 2, speed)
+                return [run, Tip(order, direction), Slide(x + direction * beyond)]
+            case o.MorphUp(y) | o.MorphDown(y):
+                return [Resize(top=y, floor=order.floor)]
+            case o.Morph(height):
+                return [Resize(height)]
+            case o.NoAction(seconds):
+                return [Wait(seconds)]
+
+    def _control(self, job: Job, state: State) -> None:
+        """Tests a finished task's achievement, and puts the correction of a miss at the front."""
+        for check in self._goals(job, state):
+            self._record(job.task, check.goal, "achieved" if check.achieved else "missed")
+            if check.achieved:
+                continue
+            miss = f"{job.task.name} missed its {check.goal}"
+            if check.remedy and self._corrections < self.parameters.corrections:
+                self._corrections += 1
+                self.note(f"correction: {miss}, so {', '.join(map(describe, check.remedy))}")
+                jobs = [Job(task, job.order, True) for order in check.remedy for task in self._tasks(order)]
+                self._queue.extendleft(reversed(jobs))
+            else:
+                self._queue.clear()
+                self.ask_for_plan(miss)
+            return
+        if isinstance(job.task, Wriggle):
+            self.ask_for_plan("it has wriggled free")
+
+    def _goals(self, job: Job, state: State) -> Iterator[Check]:
+        body, order, last = self._body, job.order, not self._queue
+        if order.floor is not None and last:
+            yield Check("floor", 0 < order.floor - body.y < math.hypot(FLAT, TALL) / 2 + FLAT)
+        yield from job.task.checks(body, self.parameters)
+        if isinstance(order, o.Catch) and last:
+            x, y = self.level.diamonds[order.diamond]
+            remedy: tuple[o.Order, ...] = ()
+            if order.y is None and y < body.y - body.height / 2:
+                remedy = (o.MoveTo(order.x or x), o.MorphUp(y + rules.DIAMOND_SIDE / 4))
+            yield Check("diamond", state.caught[order.diamond] or order.y is not None, remedy)
+
+    def _cancel(self, job: Job) -> None:
+        """It goes on to the next task, but the orders may no longer fit, so it asks for new ones too."""
+        self._record(job.task, "progress", "blocked")
+        self.note(f"cancelled {job.task.name}: the rectangle is blocked")
+        if isinstance(job.task, Resize):
+            self.note("correction: it cannot morph, so it wriggles")
+            self._queue.appendleft(Job(Wriggle(self._roomier_side()), o.NoAction(), True))
+        else:
+            self.ask_for_plan(f"{job.task.name} was blocked")
+
+    def _is_blocked(self, body: Rectangle) -> bool:
+        before = self._last_moved
+        if abs(body.x - before.x) + abs(body.y - before.y) > _MOVED * 4:
+            self._last_moved, self._last_moved_on = body, self._frame
+        return self._frame - self._last_moved_on > self.parameters.blocked_frames
+
+    def _record(self, task: Task, goal: str, outcome: str) -> None:
+        self._checks.append({"frame": self._frame, "task": task.name, "goal": goal, "outcome": outcome})
+
+    def _floor_under(self, x: float, y: float) -> float:
+        return min((s.y for s in self._solids if s.x <= x <= s.right and s.y > y), default=rules.FLOOR)
+
+    def _roomier_side(self) -> float:
+        """Away from the nearest wall or step, or from the nearest ledge."""
+        x, y = self._body.x, self._body.y
+        floor, reach = self._floor_under(x, y), width_at(FLAT) / 2
+        walls = [clamp(x, s.x, s.right) for s in self._solids if s.y < floor and s.bottom > y - FLAT]
+        ledges = [end for s in self._solids if s.y == floor and s.x <= x <= s.right for end in (s.x, s.right)]
+        near = [end for end in walls if 0 < abs(end - x) < reach + FLAT] or ledges or [x]
+        return math.copysign(1, x - min(near, key=lambda end: abs(end - x)))
