@@ -1,0 +1,1 @@
+"""An agent that minimises the expected time to finish. docs/racer.md explains the method."""

@@ -1,0 +1,107 @@
+"""The model of the rectangle: a rigid box among boxes, with short cuts for sliding and flying."""
+
+import math
+
+from geofriends.nodes.agents.racer.compiled import inner
+from geofriends.nodes.agents.racer.contacts import DEPTH, NX, NY, find_contacts, resolve
+from geofriends.nodes.agents.racer.world import DOWN, LEFT, RIGHT, UP, Body, World, cell_at, is_clear
+from geofriends.sim import rules
+from geofriends.sim.rules import DT, GRAVITY, MORPH_STEP, RECTANGLE_AREA
+
+THRUST = rules.MOVE_FORCE / rules.RECTANGLE_MASS
+FRICTION = rules.RECTANGLE_FRICTION * GRAVITY  # px/s² lost in sliding
+
+_SLOP = 0.1  # px of overlap that a resting contact keeps
+_DEEP = 0.6  # px of overlap that call for shorter steps
+_SUBSTEPS = 3
+_SOLE = 5.0  # px of the underside that a morph may press into the floor
+_FLAT = 0.02  # radians
+_SLAP = 40.0  # px/s: a flat hit this hard may start a tumble
+_CALM_LUCK = 0.25
+_TUMBLE_LEAST, _TUMBLE_MOST = 0.06, 0.24  # the sideways kick, as a share of the hit
+
+
+@inner
+def step_box(world: World, body: Body, move: int, luck: float) -> Body:
+    """One frame. `luck`, from −1 to 1, is the side to which flat hits kick, and how hard."""
+    if move >= UP and can_morph(world, body, move):
+        y, height = _morphed(body, move)
+        body = Body(body.x, y, body.vx, body.vy, 0.0, 0.0, height, body.aloft)
+    thrust = THRUST * ((move == RIGHT) - (move == LEFT))
+    if abs(body.angle) < 0.004 and abs(body.spin) < 0.05 and abs(body.vy) < 4:
+        slid = _slide(world, body, thrust)
+        if slid.aloft == 0:
+            return slid
+    return _tumble(world, body, thrust, luck)
+
+
+@inner
+def can_morph(world: World, body: Body, move: int) -> bool:
+    """Whether the game allows it and there is room: what a morph into a solid does is not to be trusted."""
+    shrinking = RECTANGLE_AREA / body.size if move == UP else body.size
+    if abs(body.angle) > rules.MORPH_MAX_TILT or shrinking - MORPH_STEP <= rules.MIN_SIDE:
+        return False
+    y, height = _morphed(body, move)
+    half_width = RECTANGLE_AREA / 2 / min(height, body.size)
+    return is_clear(world, body.x, y - _SOLE / 2, half_width, (height - _SOLE) / 2, 0.0)
+
+
+@inner
+def _morphed(body: Body, move: int) -> tuple[float, float]:
+    if move == DOWN:
+        return body.y + MORPH_STEP, body.size - MORPH_STEP
+    taller = RECTANGLE_AREA / (RECTANGLE_AREA / body.size - MORPH_STEP)
+    return body.y - (taller - body.size) / 2, taller
+
+
+@inner
+def _slide(world: World, body: Body, thrust: float) -> Body:
+    """A frame flat on a ledge. The result is aloft if the box would tip, fall or hit something instead."""
+    x, half_width, half_height = body.x + body.vx * DT, RECTANGLE_AREA / 2 / body.size, body.size / 2
+    solids, cell = world.solids, cell_at(x, body.y)
+    first, last, floor, blocked = math.inf, -math.inf, 0.0, False
+    for k in range(world.near_solids[cell, 0]):
+        i = world.near_solids[cell, k + 1]
+        if solids[i, 0] < x + half_width and solids[i, 2] > x - half_width:
+            sunk = body.y + half_height - solids[i, 1]
+            if -0.2 < sunk < (_SOLE if solids[i, 0] < body.x + half_width - 1 and solids[i, 2] > body.x - half_width + 1 else 0.3):
+                first, last, floor = min(first, solids[i, 0]), max(last, solids[i, 2]), solids[i, 1]
+            elif sunk > 0 and solids[i, 3] > body.y - half_height:
+                blocked = True
+    vx = body.vx + thrust * DT
+    drag = min(max(vx, -FRICTION * DT), FRICTION * DT)
+    weight_at = x + drag * half_height * (1 / (GRAVITY * DT))
+    aloft = 1.0 if blocked or not first <= weight_at <= last else 0.0
+    return Body(x, floor - half_height, vx - drag, 0.0, 0.0, 0.0, body.size, aloft)
+
+
+@inner
+def _tumble(world: World, body: Body, thrust: float, luck: float) -> Body:
+    x, y, vx, vy, angle, spin, height, aloft = body
+    steps, done, dt = 1, 0, DT
+    while done < steps:
+        count, deepest = find_contacts(world, x + vx * dt, y + vy * dt, angle + spin * dt, height)
+        if deepest > _DEEP and steps == 1:
+            steps, dt = _SUBSTEPS, DT / _SUBSTEPS
+            continue
+        x, y, angle, done = x + vx * dt, y + vy * dt, angle + spin * dt, done + 1
+        if count == 0:
+            vx, vy = vx + thrust * dt, vy + GRAVITY * dt
+            continue
+        vx, vy, spin = resolve(world.contacts, count, vx, vy, spin, height, thrust * dt, GRAVITY * dt)
+        out_x = out_y = 0.0
+        for i in range(count):
+            nx, ny = world.contacts[i, NX], world.contacts[i, NY]
+            out = max((world.contacts[i, DEPTH] - _SLOP) / 2 - out_x * nx - out_y * ny, 0.0)
+            out_x, out_y = out_x + out * nx, out_y + out * ny
+        x, y = x + out_x, y + out_y
+
+    hit_x, hit_y = vx - body.vx, vy - body.vy - GRAVITY * DT
+    if hit_x**2 + hit_y**2 > _SLAP**2 and abs(body.angle) <= _FLAT and abs(luck) > _CALM_LUCK:
+        share = _TUMBLE_LEAST + (_TUMBLE_MOST - _TUMBLE_LEAST) * (abs(luck) - _CALM_LUCK) / (1 - _CALM_LUCK)
+        share = math.copysign(share, -hit_x if abs(hit_x) > abs(hit_y) else luck)  # a wall kicks upwards
+        vx, vy = vx - share * hit_y, vy + share * hit_x
+        spin += share * math.sqrt(hit_x**2 + hit_y**2) * 2 / max(height, RECTANGLE_AREA / height)
+    if abs(angle) > math.pi / 4:
+        angle, height = angle - math.copysign(math.pi / 2, angle), RECTANGLE_AREA / height
+    return Body(x, y, vx, vy, angle, spin, height, aloft + 1)

@@ -1,0 +1,150 @@
+"""What the character can try, and what the model says comes of it."""
+
+from typing import NamedTuple
+
+from geofriends.nodes.agents.racer.box import FRICTION, THRUST, can_morph, step_box
+from geofriends.nodes.agents.racer.compiled import inner, kernel
+from geofriends.nodes.agents.racer.disc import step_disc
+from geofriends.nodes.agents.racer.world import DOWN, LEFT, NONE, RIGHT, UP, Body, World, is_clear, touched
+from geofriends.sim.rules import DT, RECTANGLE_AREA
+
+BRAKE, DROP = 5, 6  # skills, which choose a move on each frame
+
+SHORTEST = 8  # frames
+_LONGEST = 700
+_STALL = 12  # frames without moving
+_RETRIES = 3
+_GAP_REACH = 150.0  # px
+_SHIFT, _SPEED_ERROR = 1.5, 3.0  # px and px/s by which luck moves a start
+
+
+class Manoeuvre(NamedTuple):
+    """Two timed moves, then a last one until the character stands on a ledge again."""
+
+    first: int
+    first_frames: int
+    second: int
+    second_frames: int
+    last: int
+    steady: int  # 1 to morph whenever that stops a tumble
+
+
+class Outcome(NamedTuple):
+    body: Body
+    settled: bool  # on a ledge; otherwise it is wedged, or has nothing left to catch
+    frames: int
+    caught: int
+    caught_at: int  # the frame of the last catch
+    rough: int  # frames spent off the ground
+
+
+@kernel
+def step(world: World, body: Body, move: int, luck: float) -> Body:
+    return step_disc(world, body, move, luck) if world.is_circle else step_box(world, body, move, luck)
+
+
+@inner
+def move_at(world: World, body: Body, manoeuvre: Manoeuvre, frame: int) -> int:
+    """The plain move that a manoeuvre makes on one of its frames."""
+    move = manoeuvre.last
+    if frame < manoeuvre.first_frames:
+        move = manoeuvre.first
+    elif frame < manoeuvre.first_frames + manoeuvre.second_frames:
+        move = manoeuvre.second
+    if manoeuvre.steady and abs(body.spin) > 0.2 and body.vy < 0 and move != UP:
+        for morph in (DOWN, UP):
+            if can_morph(world, body, morph):
+                return morph
+    if move == BRAKE:
+        return NONE if abs(body.vx) < 5 else LEFT if body.vx > 0 else RIGHT
+    return _drop(world, body) if move == DROP else move
+
+
+@inner
+def gap_under(world: World, body: Body) -> int:
+    """The nearest gap in the ledge that the rectangle is on, or −1."""
+    nearest, distance = -1, _GAP_REACH
+    for i in range(len(world.gaps)):
+        if -8 < body.y + body.size / 2 - world.gaps[i, 1] < 30 and abs(world.gaps[i, 0] - body.x) < distance:
+            nearest, distance = i, abs(world.gaps[i, 0] - body.x)
+    return nearest
+
+
+@inner
+def _drop(world: World, body: Body) -> int:
+    """Stops astride a gap, and grows thin enough to fall through."""
+    gap = gap_under(world, body)
+    if gap < 0:
+        return NONE
+    ahead, width = world.gaps[gap, 0] - body.x, RECTANGLE_AREA / body.size
+    play = 1 + (world.gaps[gap, 2] - 52) / 5
+    coast = body.vx * min(abs(body.vx) / (2 * FRICTION), 0.4)
+    if abs(ahead - coast) < play and abs(body.vx) < 25 + 4 * play:
+        return UP
+    if width < world.gaps[gap, 2] + 24 and abs(ahead) > width / 2 + 8 and can_morph(world, body, DOWN):
+        return DOWN
+    braking = body.vx * (abs(body.vx) / (1.8 * (THRUST + FRICTION)) + DT)
+    return RIGHT if ahead > braking else LEFT
+
+
+@inner
+def is_settled(world: World, body: Body) -> bool:
+    if world.is_circle:
+        return body.aloft == 0 and not is_clear(world, body.x, body.y + body.size, 0.0, 0.0, 0.5)
+    if body.aloft == 0:
+        return True
+    if abs(body.angle) > 0.02 or abs(body.spin) > 0.15 or abs(body.vy) > 25:
+        return False
+    return not is_clear(world, body.x, body.y + body.size / 2, 0.0, 1.0, 0.0)
+
+
+@inner
+def roll_out(world: World, start: Body, manoeuvre: Manoeuvre, luck: float, wanted: int) -> Outcome:
+    """Plays a manoeuvre in the model, until it is over or all the wanted diamonds are caught."""
+    x, y, vx, vy, angle, spin, size, aloft = start
+    body = Body(x + _SHIFT * luck, y, vx + _SPEED_ERROR * luck, vy, angle, spin, size, aloft)
+    shortest = max(manoeuvre.first_frames + manoeuvre.second_frames, SHORTEST)
+    frame, rough, caught, caught_at = 0, 0, 0, 0
+    still, stalled_at, retries, way_out = 0, 0, 0, NONE
+    while frame < _LONGEST:
+        move = way_out if retries else move_at(world, body, manoeuvre, frame)
+        if retries and world.is_circle and frame == stalled_at:
+            move = UP
+        before, body = body, step(world, body, move, luck)
+        frame += 1
+        rough += body.aloft > 0
+        found = touched(world, body, wanted & ~caught)
+        if found:
+            caught, caught_at = caught | found, frame
+            if caught == wanted:
+                break
+        if frame < shortest:
+            continue
+        if is_settled(world, body) and (manoeuvre.last != DROP or gap_under(world, body) < 0):
+            return Outcome(body, True, frame, caught, caught_at, rough)
+
+        moved = abs(body.x - before.x) + abs(body.y - before.y) + 50 * abs(body.angle - before.angle)
+        still = still + 1 if moved < 0.04 and body.size == before.size else 0
+        if still > _STALL:  # it leans on something, and would have to try another way
+            if retries == _RETRIES:
+                break
+            way_out = LEFT if move == RIGHT or (move != LEFT and body.angle > 0) else RIGHT
+            still, stalled_at, retries = 0, frame, retries + 1
+    return Outcome(body, False, frame, caught, caught_at, rough)
+
+
+def repertoire(is_circle: bool) -> list[Manoeuvre]:
+    """What the planner tries from every node. Those with the same first move stand together."""
+    if is_circle:
+        rolls = [Manoeuvre(move, SHORTEST, NONE, 0, last, 0) for move in (LEFT, RIGHT) for last in (move, LEFT + RIGHT - move)]
+        return rolls + [Manoeuvre(UP, 1, NONE, 0, last, 0) for last in (NONE, LEFT, RIGHT)]
+    choices = [
+        (LEFT, LEFT, 0),
+        (LEFT, NONE, 1),
+        (RIGHT, RIGHT, 0),
+        (RIGHT, NONE, 1),
+        (UP, NONE, 1),
+        (DOWN, NONE, 1),
+    ]
+    slides = [Manoeuvre(first, 2 * SHORTEST, NONE, 0, last, steady) for first, last, steady in choices]
+    return [*slides, Manoeuvre(DROP, 0, NONE, 0, DROP, 1)]

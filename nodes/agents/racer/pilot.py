@@ -1,0 +1,91 @@
+"""Plays a policy: estimates the state, proposes manoeuvres, and has the search choose among them."""
+
+import numpy as np
+
+from geofriends.msgs.game import Character, Circle, Level, Rectangle
+from geofriends.msgs.policy import Policy
+from geofriends.nodes.agents.racer.estimate import Estimator
+from geofriends.nodes.agents.racer.lattice import build_lattice
+from geofriends.nodes.agents.racer.manoeuvres import BRAKE, Manoeuvre, repertoire
+from geofriends.nodes.agents.racer.search import Decision, Table, decide
+from geofriends.nodes.agents.racer.world import DOWN, LEFT, NONE, RIGHT, UP, Array, build_world
+
+_POOL = 4096  # random manoeuvres, drawn once
+_FRESH = 24  # of them on offer in a frame
+_VARIANTS = 8  # of the manoeuvre being played
+
+
+class Pilot:
+    """Raises ValueError for a policy that does not fit the level."""
+
+    def __init__(self, policy: Policy, level: Level, character: Character) -> None:
+        if not all(0 <= i < len(level.diamonds) for i in policy.diamonds):
+            raise ValueError("it names a diamond that the level does not have")
+        stages = policy.stages
+        if len(stages) < 2 or stages[0] or not all(0 < s < 1 << len(policy.diamonds) for s in stages[1:]):
+            raise ValueError("its stages must be the empty set, then sets of its diamonds")
+        if len(policy.nodes) % 4 or len(policy.values) != len(policy.nodes) * len(stages):
+            raise ValueError("its values must have a row for each node and a column for each stage")
+        self._world = build_world(level, character, policy.diamonds)
+        self._lattice = build_lattice(self._world, policy.spacing, 0.0)
+        keys, values = np.frombuffer(policy.nodes, "<i4"), np.frombuffer(policy.values, "<f4")
+        if ((keys < 0) | (keys >= len(self._lattice.nodes))).any():
+            raise ValueError(f"it has a node outside this level's lattice for the {character}")
+        if not np.isfinite(values).all():
+            raise ValueError("a value in it is not finite")
+        self._lattice.nodes[keys] = np.arange(1, len(keys) + 1)
+        giving_up = [policy.lost_frames * stage.bit_count() for stage in stages]
+        rows = np.vstack([giving_up, values.reshape(-1, len(stages))])
+        self._table = Table(np.array(stages), rows.astype(np.float32))
+
+        self._random = np.random.default_rng(0)
+        self._repertoire = np.array(repertoire(self._world.is_circle))
+        self._pool = _random_manoeuvres(self._random, self._world.is_circle)
+        self._playing = Manoeuvre(NONE, 0, NONE, 0, NONE, 0)
+        self._turn = 0
+        self.estimator: Estimator | None = None
+
+    def sense(self, reading: Circle | Rectangle, frames: int) -> Estimator:
+        """Takes in a reading that is `frames` after the last."""
+        if self.estimator is None:
+            self.estimator = Estimator(self._world, reading)
+        else:
+            self.estimator.update(reading, frames)
+            self._playing = _later(self._playing, frames)
+        return self.estimator
+
+    def decide(self, wanted: int, effort: int) -> Decision:
+        assert self.estimator
+        self._turn += 1
+        fresh = self._pool[self._turn * _FRESH % (_POOL - _FRESH) :][:_FRESH]
+        # A variant takes one field from a random manoeuvre, or shifts a switch by a few frames.
+        variants = np.tile(self._playing, (_VARIANTS, 1))
+        for i, field in enumerate((2, 4, 5, 3)):
+            variants[i, field] = fresh[-1 - i, field]
+        variants[4:6, 1] += self._random.integers(-6, 7, 2)
+        variants[6:, 3] += self._random.integers(-8, 9, 2)
+        others = np.vstack([self._repertoire, variants.clip(0), fresh[: _FRESH // 3]])
+        candidates = np.vstack([self._playing, self._random.permutation(others), fresh[_FRESH // 3 :]])
+        body = self.estimator.ahead()
+        decision = decide(self._world, self._lattice, self._table, body, wanted, candidates, effort)
+        self._playing = decision.manoeuvre
+        return decision
+
+
+def _later(manoeuvre: Manoeuvre, frames: int) -> Manoeuvre:
+    first, first_frames, second, second_frames, last, steady = manoeuvre
+    if first_frames > frames:
+        return Manoeuvre(first, first_frames - frames, second, second_frames, last, steady)
+    return Manoeuvre(second, max(first_frames + second_frames - frames, 0), last, 0, last, steady)
+
+
+def _random_manoeuvres(random: np.random.Generator, is_circle: bool) -> Array:
+    moves = [LEFT, RIGHT, LEFT, RIGHT, NONE] if is_circle else [LEFT, RIGHT, LEFT, RIGHT, NONE, UP, DOWN]
+    first, second = random.choice(moves, (2, _POOL))
+    first_frames, second_frames = (2 + 70 * random.random((2, _POOL)) ** 2).astype(int)
+    last = random.choice(moves if is_circle else [*moves, BRAKE], _POOL)
+    if is_circle:
+        jumps = random.random(_POOL) < 0.5
+        second[jumps], second_frames[jumps] = UP, 1
+    steady = random.integers(0, 1 if is_circle else 2, _POOL)
+    return np.column_stack([first, first_frames, second, second_frames, last, steady])

@@ -1,0 +1,47 @@
+"""Makes a policy: surveys the level, solves it, and looks closer at the moves that the solution leans on."""
+
+import math
+
+import numpy as np
+
+from geofriends.msgs.agent import Failure
+from geofriends.msgs.policy import MAX_DIAMONDS, Policy
+from geofriends.nodes.agents.planner import Problem
+from geofriends.nodes.agents.racer.estimate import Estimator
+from geofriends.nodes.agents.racer.lattice import build_lattice
+from geofriends.nodes.agents.racer.stages import choose_stages
+from geofriends.nodes.agents.racer.survey import START, look_closer, survey
+from geofriends.nodes.agents.racer.values import solve, trials
+from geofriends.nodes.agents.racer.world import build_world
+from geofriends.sim.rules import FRAMES_PER_SECOND
+
+_SPACING = {"circle": 8.0, "rectangle": 16.0}  # px
+_FIRST_SAMPLES = {"circle": 2, "rectangle": 1}
+_TRIALS = 200
+
+
+def make_policy(problem: Problem, lost_seconds: float, samples: int, rounds: int) -> Policy | Failure:
+    here, points = (problem.body.x, problem.body.y), problem.diamonds
+    diamonds = sorted(points, key=lambda i: math.dist(here, points[i]))[:MAX_DIAMONDS]
+    lost_frames, spacing = lost_seconds * FRAMES_PER_SECOND, _SPACING[problem.character]
+    world = build_world(problem.level, problem.character, diamonds)
+    start = Estimator(world, problem.body).body
+    lattice = build_lattice(world, spacing, start.size)
+
+    graph = survey(world, lattice, start, _FIRST_SAMPLES[problem.character])
+    stages = choose_stages(lattice, graph, lost_frames)
+    if len(stages) == 1:
+        return Failure("no_route", "no diamond that is left can be reached from here")
+    solution = solve(lattice, graph, stages, lost_frames)
+    for round_ in range(rounds):
+        steps = trials(graph, solution, _TRIALS, problem.seed + round_).reshape(-1, 2)
+        choices = graph.choices[: graph.used[0]]
+        picked = np.zeros(choices.shape, bool)
+        picked[steps[:, 0], steps[:, 1]] = True
+        picked &= (choices["rough"] > 0) & (choices["samples"] < samples)
+        look_closer(world, lattice, graph, start, picked, samples)
+        solution = solve(lattice, graph, stages, lost_frames)
+
+    nodes = graph.keys[START + 1 : graph.used[0]].astype("<i4").tobytes()
+    values = solution.values[START + 1 :].astype("<f4").tobytes()
+    return Policy(spacing, lost_frames, diamonds, stages, nodes, values)

@@ -1,0 +1,97 @@
+"""The choice made on each frame: the manoeuvre with the least time, plus time to finish from its end."""
+
+from typing import NamedTuple
+
+from geofriends.nodes.agents.racer.box import can_morph
+from geofriends.nodes.agents.racer.compiled import inner, kernel
+from geofriends.nodes.agents.racer.lattice import CORNERS, Lattice, corner, locate
+from geofriends.nodes.agents.racer.manoeuvres import DROP, Manoeuvre, gap_under, is_settled, move_at, roll_out
+from geofriends.nodes.agents.racer.world import NONE, UP, Array, Body, World
+
+_LUCKS = (0.0, 1.0, -1.0, 0.55, -0.55)
+_LOYALTY = 0.5  # frames that a new manoeuvre must gain
+_HOPELESS = 15.0  # frames behind, after which no more samples are taken
+_ROUGH_WORK = 4  # a tumbling box costs this many more frames of effort
+_LEARNING = 0.3
+
+
+class Table(NamedTuple):
+    stages: Array
+    values: Array  # by node and stage; the first row is the price of giving up
+
+
+class Decision(NamedTuple):
+    manoeuvre: Manoeuvre
+    move: int
+    frames_to_go: float
+    landing: Body
+    tried: int
+
+
+@kernel
+def decide(
+    world: World, lattice: Lattice, table: Table, body: Body, wanted: int, candidates: Array, effort: int
+) -> Decision:
+    """Tries the candidates in order until `effort` is spent. The first is the one being played."""
+    best, least, landing, tried = _manoeuvre(candidates, 0), 1e30, body, 0
+    while tried < len(candidates) and effort > 0:
+        manoeuvre = _manoeuvre(candidates, tried)
+        tried += 1
+        if manoeuvre.last == DROP and tried > 1 and gap_under(world, body) < 0:
+            continue
+        total, samples, end = 0.0, 0, body
+        for luck in _LUCKS:
+            outcome = roll_out(world, body, manoeuvre, luck, wanted)
+            effort -= outcome.frames + (0 if world.is_circle else _ROUGH_WORK * outcome.rough)
+            stage = _stage(table, wanted & ~outcome.caught)
+            total += outcome.frames + _value(world, lattice, table, outcome.body, outcome.settled, stage)
+            end = end if samples else outcome.body
+            samples += 1
+            if total / samples > least + _HOPELESS:
+                break
+        if total / samples < least - _LOYALTY:
+            best, least, landing = manoeuvre, total / samples, end
+
+    _learn(world, lattice, table, body, _stage(table, wanted), least)
+    move = move_at(world, body, best, tried * 0)
+    if move >= UP and not world.is_circle and not can_morph(world, body, move):
+        move = NONE
+    return Decision(best, move, least, landing, tried)
+
+
+@inner
+def _manoeuvre(rows: Array, i: int) -> Manoeuvre:
+    return Manoeuvre(rows[i, 0], rows[i, 1], rows[i, 2], rows[i, 3], rows[i, 4], rows[i, 5])
+
+
+@inner
+def _stage(table: Table, left: int) -> int:
+    """The smallest stage that holds all the diamonds left."""
+    for stage in range(len(table.stages)):
+        if left & ~table.stages[stage] == 0:
+            return stage
+    return len(table.stages) - 1
+
+
+@inner
+def _value(world: World, lattice: Lattice, table: Table, body: Body, settled: bool, stage: int) -> float:
+    cell, total, known = locate(world, lattice, body), 1e-3 * table.values[0, stage], 1e-3
+    for which in range(CORNERS if settled else 0):
+        key, weight = corner(lattice, cell, which)
+        if weight > 0 and lattice.nodes[key] > 0:
+            weight *= 1e4
+            total, known = total + weight * table.values[lattice.nodes[key], stage], known + weight
+    return float(total / known)
+
+
+@inner
+def _learn(world: World, lattice: Lattice, table: Table, body: Body, stage: int, found: float) -> None:
+    """Raises a value that promised more than any manoeuvre keeps, so that nobody lingers there."""
+    if not is_settled(world, body):
+        return
+    excess = min(found - _value(world, lattice, table, body, is_settled(world, body), stage), 20.0)
+    cell = locate(world, lattice, body)
+    for which in range(CORNERS if excess > 0 else 0):
+        key, weight = corner(lattice, cell, which)
+        if weight > 0 and lattice.nodes[key] > 0:
+            table.values[lattice.nodes[key], stage] += _LEARNING * weight * excess

@@ -1,0 +1,117 @@
+"""Value iteration: the expected frames to finish, from every node at every stage."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from geofriends.nodes.agents.racer.compiled import inner, kernel
+from geofriends.nodes.agents.racer.lattice import Lattice
+from geofriends.nodes.agents.racer.survey import START, Graph
+from geofriends.nodes.agents.racer.world import Array
+
+_TOLERANCE = 0.5  # frames
+_MAX_SWEEPS = 200
+_MAX_STEPS = 1000  # of a trial
+
+
+class Solution(NamedTuple):
+    values: Array  # by node and stage
+    after: Array  # by a link's event and the stage before it: the stage after it
+
+
+def solve(lattice: Lattice, graph: Graph, stages: Sequence[int], lost_frames: float) -> Solution:
+    """`stages` are sets of diamonds left, smallest first, from the empty one."""
+    nodes, links = graph.used[0], graph.links[: graph.used[1]]
+    catches = np.flatnonzero(links["caught"])
+    events, links["event"][catches] = np.unique(links["caught"][catches], return_inverse=True)
+    sets = np.array(stages)
+    left = sets & ~events[:, None]
+    after = np.array([(row[:, None] & ~sets == 0).argmax(axis=1) for row in left], np.int32)
+
+    # Values start at the price of giving up, and only fall.
+    values = np.tile(np.array([lost_frames * stage.bit_count() for stage in stages], np.float32), (nodes, 1))
+    solution = Solution(values, after.reshape(-1, len(stages)))
+    scratch = np.zeros(len(stages), np.float32)
+    _iterate(graph, solution, _sweep_order(lattice, graph), np.zeros(nodes, np.int32), scratch)
+    return solution
+
+
+def _sweep_order(lattice: Lattice, graph: Graph) -> Array:
+    """Low ledges first, and against the motion, so that one sweep carries news along a whole ledge."""
+    shape = len(lattice.ledges), len(lattice.columns), len(lattice.speeds), len(lattice.sizes)
+    ledge, column, speed, _ = np.unravel_index(graph.keys[START + 1 : graph.used[0]], shape)
+    heading = np.sign(lattice.speeds[speed])
+    order = np.lexsort((-abs(lattice.speeds[speed]), -column * heading, heading, -ledge))
+    return np.append(order + START + 1, START)
+
+
+@kernel
+def _iterate(graph: Graph, solution: Solution, order: Array, changed_in: Array, cost: Array) -> None:
+    values = solution.values
+    for sweep in range(1, _MAX_SWEEPS):
+        busy = False
+        for node in order:
+            for i in range(graph.choices.shape[1]):
+                choice, stale = graph.choices[node, i], False
+                for link in range(choice["first"], choice["end"]):
+                    stale |= changed_in[graph.links[link]["node"]] >= sweep - 1
+                if stale:
+                    _price(graph, solution, node, i, cost)
+                    gain = np.float32(0)
+                    for stage in range(len(cost)):
+                        gain = max(gain, values[node, stage] - cost[stage])
+                        values[node, stage] = min(values[node, stage], cost[stage])
+                    if gain > _TOLERANCE:
+                        changed_in[node], busy = sweep, True
+        if not busy:
+            return
+
+
+@inner
+def _price(graph: Graph, solution: Solution, node: int, manoeuvre: int, cost: Array) -> None:
+    """Fills `cost` with a choice's expected frames to finish, at each stage."""
+    choice, values = graph.choices[node, manoeuvre], solution.values
+    for stage in range(len(cost)):
+        cost[stage] = choice["frames"]
+    for i in range(choice["first"], choice["end"]):
+        link = graph.links[i]
+        end, share = link["node"], link["share"]
+        if link["caught"]:
+            for stage in range(len(cost)):
+                after = solution.after[link["event"], stage]
+                cost[stage] += share * (values[end, after] if after else -link["spare"])
+        else:
+            for stage in range(len(cost)):
+                cost[stage] += share * values[end, stage]
+
+
+def trials(graph: Graph, solution: Solution, count: int, seed: int) -> Array:
+    """Plays the best choices on the graph itself. A row is a trial's nodes and manoeuvres, then zeros."""
+    steps = np.zeros((count, _MAX_STEPS, 2), np.int32)
+    dice = np.random.default_rng(seed).random((count, _MAX_STEPS))
+    _walk(graph, solution, dice, steps, np.zeros(solution.values.shape[1], np.float32))
+    return steps
+
+
+@kernel
+def _walk(graph: Graph, solution: Solution, dice: Array, steps: Array, cost: Array) -> None:
+    for trial in range(len(steps)):
+        node, stage = np.int64(START), len(cost) - 1
+        for step in range(steps.shape[1]):
+            best, least = -1, solution.values[0, stage]
+            for i in range(graph.choices.shape[1]):
+                if graph.choices[node, i]["end"]:
+                    _price(graph, solution, node, i, cost)
+                    if cost[stage] < least:
+                        best, least = i, cost[stage]
+            if best < 0 or stage == 0:
+                break
+            steps[trial, step, 0], steps[trial, step, 1] = node, best
+            choice, throw = graph.choices[node, best], dice[trial, step]
+            i = choice["first"]
+            while i < choice["end"] - 1 and throw > graph.links[i]["share"]:
+                i, throw = i + 1, throw - graph.links[i]["share"]
+            node = graph.links[i]["node"]
+            if graph.links[i]["caught"]:
+                stage = solution.after[graph.links[i]["event"], stage]
