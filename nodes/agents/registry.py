@@ -22,6 +22,7 @@ ENTRY_POINT_GROUP = "geofriends.planners"
 DEFAULT_PLANNER: dict[Character, str] = {"circle": "rrt", "rectangle": "opu-scom"}
 _BUNDLED: dict[str, str] = {
     "opu-scom": "geofriends.nodes.agents.opu_scom.planner:OpuScom",
+    "racer": "geofriends.nodes.agents.racer.planner:Racer",
 }
 
 

@@ -64,7 +64,15 @@ def _slide(world: World, body: Body, thrust: float) -> Body:
         i = world.near_solids[cell, k + 1]
         if solids[i, 0] < x + half_width and solids[i, 2] > x - half_width:
             sunk = body.y + half_height - solids[i, 1]
-            if -0.2 < sunk < (_SOLE if solids[i, 0] < body.x + half_width - 1 and solids[i, 2] > body.x - half_width + 1 else 0.3):
+            if (
+                -0.2
+                < sunk
+                < (
+                    _SOLE
+                    if solids[i, 0] < body.x + half_width - 1 and solids[i, 2] > body.x - half_width + 1
+                    else 0.3
+                )
+            ):
                 first, last, floor = min(first, solids[i, 0]), max(last, solids[i, 2]), solids[i, 1]
             elif sunk > 0 and solids[i, 3] > body.y - half_height:
                 blocked = True

@@ -16,6 +16,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 # Counting references to arrays would take longer than the physics.
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_NO_WRAPPER: dict[str, Any] = {"no_cpython_wrapper": True}
 _SOURCES = [path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))]
 _COMPILED = [Path(rules.__file__).read_bytes(), *(text for text in _SOURCES if b"racer.compiled " in text)]
 _VERSION = hashlib.sha256(b"".join(_COMPILED)).hexdigest()[:8]
@@ -30,12 +31,12 @@ def kernel(function: F) -> F:
 
 def inner(function: F) -> F:
     """Compiles a function that only compiled code may call."""
-    return cast(F, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    return cast(F, numba.njit(**_OPTIONS, **_NO_WRAPPER)(function))
 
 
 @cache
 def _announce() -> None:
-    logging.getLogger(__name__).warning("racer is compiling its model: about half a minute, this once")
+    logging.getLogger(__name__).warning("racer is compiling its model: about 20 s, this once")
 
 
 class _Announcer(event.Listener):
@@ -47,4 +48,4 @@ class _Announcer(event.Listener):
         pass
 
 
-event.register("numba:compile", _Announcer())
+event.register("numba:compile", _Announcer())  # type: ignore[no-untyped-call]

@@ -83,7 +83,12 @@ def resolve(
     for _ in range(_ITERATIONS):
         change = 0.0
         for i in range(count):
-            nx, ny, arm, side_arm = contacts[i, NX], contacts[i, NY], contacts[i, _ARM], contacts[i, _SIDE_ARM]
+            nx, ny, arm, side_arm = (
+                contacts[i, NX],
+                contacts[i, NY],
+                contacts[i, _ARM],
+                contacts[i, _SIDE_ARM],
+            )
             short = contacts[i, _GOAL] - (vx * nx + vy * ny + spin * arm)
             push = max(short * (1 / (1 + turn * arm**2)), -contacts[i, _PUSH])
             contacts[i, _PUSH] += push

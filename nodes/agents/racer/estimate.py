@@ -145,7 +145,9 @@ def _track_disc(world: World, before: Body, seen: Body, move: int) -> Body:
 
 
 @kernel
-def _weigh(world: World, before: Body, seen: Body, move: int, particles: Array, dice: Array, pushed: bool) -> Body:
+def _weigh(
+    world: World, before: Body, seen: Body, move: int, particles: Array, dice: Array, pushed: bool
+) -> Body:
     """Steps each particle, notes how far it misses what was seen, and gives the best."""
     best, least = seen, math.inf
     for i in range(len(particles)):

@@ -26,7 +26,9 @@ class PolicyFollower(Follower[Policy, PilotParameters]):
     parameter_type = PilotParameters
     start_tolerance = math.inf
 
-    def __init__(self, route: Policy, level: Level, character: Character, parameters: PilotParameters) -> None:
+    def __init__(
+        self, route: Policy, level: Level, character: Character, parameters: PilotParameters
+    ) -> None:
         from geofriends.nodes.agents.racer.pilot import Pilot
 
         super().__init__(route, level, character, parameters)

@@ -136,7 +136,11 @@ def roll_out(world: World, start: Body, manoeuvre: Manoeuvre, luck: float, wante
 def repertoire(is_circle: bool) -> list[Manoeuvre]:
     """What the planner tries from every node. Those with the same first move stand together."""
     if is_circle:
-        rolls = [Manoeuvre(move, SHORTEST, NONE, 0, last, 0) for move in (LEFT, RIGHT) for last in (move, LEFT + RIGHT - move)]
+        rolls = [
+            Manoeuvre(move, SHORTEST, NONE, 0, last, 0)
+            for move in (LEFT, RIGHT)
+            for last in (move, LEFT + RIGHT - move)
+        ]
         return rolls + [Manoeuvre(UP, 1, NONE, 0, last, 0) for last in (NONE, LEFT, RIGHT)]
     choices = [
         (LEFT, LEFT, 0),

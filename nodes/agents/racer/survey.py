@@ -37,7 +37,7 @@ def survey(world: World, lattice: Lattice, start: Body, samples: int) -> Graph:
     """Floods the lattice outwards from `start`, numbering its nodes."""
     manoeuvres = np.array(repertoire(world.is_circle))
     graph = Graph(
-        np.zeros(_MAX_NODES, np.int32),
+        np.zeros(_MAX_NODES, np.int64),
         np.zeros((_MAX_NODES, len(manoeuvres)), _CHOICE),
         np.zeros(_MAX_LINKS, _LINK),
         np.array([START + 1, 0]),
@@ -46,7 +46,9 @@ def survey(world: World, lattice: Lattice, start: Body, samples: int) -> Graph:
     return graph
 
 
-def look_closer(world: World, lattice: Lattice, graph: Graph, start: Body, picked: Array, samples: int) -> None:
+def look_closer(
+    world: World, lattice: Lattice, graph: Graph, start: Body, picked: Array, samples: int
+) -> None:
     """Prices the picked choices again with more samples, and surveys any new node that they lead to."""
     known = int(graph.used[0])
     graph.choices["samples"][:known][picked] = -samples
@@ -60,7 +62,7 @@ def _flood(
     """Tries every manoeuvre from the nodes from `new` on, and before it those that ask for more samples."""
     node = START
     while node < graph.used[0]:
-        body = start if node == START else body_at(world, lattice, np.int64(graph.keys[node]))[0]
+        body = start if node == START else body_at(world, lattice, graph.keys[node])[0]
         smooth = -1
         for i in range(len(manoeuvres)):
             m, choice = manoeuvres[i], graph.choices[node, i]
@@ -76,9 +78,9 @@ def _flood(
                 while done < count:
                     # Even steps through the range of luck, from a start that differs between neighbours.
                     luck = 2 * (done + (node * _GOLDEN) % 1) / count - 1
-                    outcome = roll_out(world, body, manoeuvre, luck, np.int64(_ALL))
+                    outcome = roll_out(world, body, manoeuvre, luck, _ALL)
                     if done == 0 and outcome.rough == 0 and node >= new:
-                        outcome = roll_out(world, body, manoeuvre, 0.0, np.int64(_ALL))
+                        outcome = roll_out(world, body, manoeuvre, 0.0, _ALL)
                         count = 1
                         smooth = manoeuvre.first if outcome.rough == 0 and manoeuvre.first != UP else -1
                     _link(world, lattice, graph, outcome, 1 / count)

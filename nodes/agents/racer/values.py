@@ -97,7 +97,7 @@ def trials(graph: Graph, solution: Solution, count: int, seed: int) -> Array:
 @kernel
 def _walk(graph: Graph, solution: Solution, dice: Array, steps: Array, cost: Array) -> None:
     for trial in range(len(steps)):
-        node, stage = np.int64(START), len(cost) - 1
+        node, stage = START, len(cost) - 1
         for step in range(steps.shape[1]):
             best, least = -1, solution.values[0, stage]
             for i in range(graph.choices.shape[1]):
