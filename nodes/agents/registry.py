@@ -23,6 +23,7 @@ DEFAULT_PLANNER: dict[Character, str] = {"circle": "rrt", "rectangle": "opu-scom
 _BUNDLED: dict[str, str] = {
     "opu-scom": "geofriends.nodes.agents.opu_scom.planner:OpuScom",
     "racer": "geofriends.nodes.agents.racer.planner:Racer",
+    "rrt": "geofriends.nodes.agents.rrt.planner:Rrt",
 }
 
 

@@ -1,0 +1,129 @@
+"""The landing prediction for the circle: a spinning disc among boxes."""
+
+import math
+from collections.abc import Iterable
+from functools import lru_cache
+
+from geofriends.msgs.game import Obstacle, Point
+from geofriends.nodes.agents.rrt.flight import MAX_TICKS, TICK, TRAIL_TICKS, Flight
+from geofriends.nodes.agents.rrt.motion import Motion
+from geofriends.nodes.agents.rrt.terrain import Box, Span, Terrain
+from geofriends.sim import rules
+
+_COS, _SIN = math.cos(rules.DIAMOND_ANGLE), math.sin(rules.DIAMOND_ANGLE)
+_HALF_DIAMOND = rules.DIAMOND_SIDE / 2
+_SQUEEZE = 0.5  # px by which the circle may overlap a box and still pass it
+_KICK = 0.045  # a landing's random sideways kick, as a share of its vertical change of speed
+_SAFE_MARGIN = 8.0  # px from a drop, after the worst kick
+_CORNER_RISK = 0.15
+_SOFT = 30.0  # px/s: a slower contact is rolling, not a bounce
+
+
+class Disc:
+    """The circle of one radius in one level. `rim` is spin × radius, which equals vx when it rolls."""
+
+    def __init__(self, obstacles: Iterable[Obstacle], diamonds: Iterable[Point], radius: float) -> None:
+        self.radius, self.jump_speed = radius, rules.jump_speed(radius)
+        self.terrain = Terrain(obstacles, diamonds, radius)
+        self.terrain.find_ledges(self._shadow)
+        mass = rules.CIRCLE_MASS + max(0.0, radius - rules.CIRCLE_RADIUS)
+        acceleration = rules.ROLL_TORQUE / (1.5 * mass * radius)
+        self.top_rim = rules.MAX_SPIN * radius
+        self.spin_up = 3 * acceleration  # of the rim, in the air
+        self.motion = Motion(0.97 * acceleration, acceleration, 0.975 * self.top_rim)
+
+    def touched(self, x: float, y: float, margin: float) -> int:
+        diamonds = 0
+        for bit, diamond_x, diamond_y in self.terrain.near(x, y)[1]:
+            dx, dy = x - diamond_x, y - diamond_y
+            along, across = (
+                abs(dx * _COS + dy * _SIN) - _HALF_DIAMOND,
+                abs(dy * _COS - dx * _SIN) - _HALF_DIAMOND,
+            )
+            if math.hypot(along if along > 0 else 0, across if across > 0 else 0) < self.radius - margin:
+                diamonds |= bit
+        return diamonds
+
+    def jump(self, x: float, y: float, vx: float) -> Flight | None:
+        return self.fly(x, y, vx, -self.jump_speed)
+
+    def roll_off(self, x: float, y: float, vx: float) -> Flight | None:
+        return self.fly(x, y, vx, 0.0, brake_below=y + self.radius)
+
+    def fly(self, x: float, y: float, vx: float, vy: float, brake_below: float = 0.0) -> Flight | None:
+        """Once below `brake_below` it spins against its motion, as the controller does, to land dead."""
+        near, radius, top_rim = self.terrain.near, self.radius, self.top_rim
+        fall, spin_up, start_x = rules.GRAVITY * TICK, self.spin_up * TICK, x
+        rim, diamonds, risk, trail = vx, 0, 0.0, []
+        for tick in range(MAX_TICKS):
+            if tick % TRAIL_TICKS == 0:
+                trail.append((x, y))
+            x += vx * TICK
+            y += (vy + fall / 2) * TICK
+            vy += fall
+            if y > brake_below:
+                excess = rim + 2 * vx
+                if excess > spin_up and rim > -top_rim:
+                    rim -= spin_up
+                elif excess < -spin_up and rim < top_rim:
+                    rim += spin_up
+            boxes, gems = near(x, y)
+            if gems:
+                diamonds |= self.touched(x, y, margin=2.0)
+            for left, top, right, bottom in boxes:
+                dx = x - left if x < left else x - right if x > right else 0.0
+                dy = y - top if y < top else y - bottom if y > bottom else 0.0
+                if dx * dx + dy * dy >= radius * radius:
+                    continue
+                distance = math.hypot(dx, dy)
+                if not distance:
+                    return None
+                nx, ny, depth = dx / distance, dy / distance, radius - distance
+                approach = -(vx * nx + vy * ny)
+                if approach <= 0:
+                    continue
+                if dy < 0 and (ledge := self.terrain.ledge_at(x, top, slack=0 if dx else radius)):
+                    x -= vx * min(TICK, depth / approach)
+                    if not ledge.left <= x <= ledge.right and ledge.margin(x) > 0:
+                        x = min(max(x, ledge.left), ledge.right)
+                    hop, rest, spread = self._settle(x, vx, vy, rim)
+                    lack = _SAFE_MARGIN + spread - min(ledge.margin(x + hop), ledge.margin(rest))
+                    risk += max(0.0, lack / (_SAFE_MARGIN + spread)) ** 2
+                    trail.append((x, top - radius))
+                    seconds = tick * TICK + abs(vy) / rules.GRAVITY
+                    return Flight(ledge, x, rest, seconds, diamonds, risk, tuple(trail))
+                bounce = 1 + rules.RESTITUTION * (approach > _SOFT)
+                if dx and dy and approach > _SOFT and (y > brake_below or abs(x - start_x) > radius):
+                    risk += _CORNER_RISK
+                x, y = x + nx * depth * bounce, y + ny * depth * bounce
+                wall = right <= rules.LEFT or left >= rules.RIGHT
+                grip = (rules.CIRCLE_WALL_FRICTION if wall else rules.CIRCLE_FRICTION) * bounce * approach
+                rub = max(-grip, min(grip, (rim - (vy * nx - vx * ny)) / 3))
+                vx += bounce * approach * nx - rub * ny
+                vy += bounce * approach * ny + rub * nx
+                rim -= 2 * rub
+        return None
+
+    def _settle(self, x: float, vx: float, vy: float, rim: float) -> tuple[float, float, float]:
+        """The length of the first bounce, where it then stops, and how far a kick could move both."""
+        push = (1 + rules.RESTITUTION) * abs(vy)
+        rolling, grip = (2 * vx + rim) / 3, rules.CIRCLE_FRICTION * push
+        vx += max(-grip, min(grip, rolling - vx))
+        airborne = 2 * rules.RESTITUTION * abs(vy) / rules.GRAVITY
+        # In the air it can only spin so fast, which takes off no more than this.
+        braked = min(self.motion.braking * airborne, self.top_rim / 2, abs(rolling))
+        rolling -= math.copysign(braked, rolling)
+        return vx * airborne, x + vx * airborne + self.motion.stopping(rolling), _KICK * push * airborne
+
+    def _shadow(self, box: Box, ground: float) -> Span | None:
+        y, radius = ground - self.radius, self.radius - _SQUEEZE
+        dy = max(box.top - y, y - box.bottom, 0.0)
+        if dy >= radius:
+            return None
+        half = math.sqrt(self.radius**2 - dy**2)
+        return box.left - half, box.right + half
+
+
+@lru_cache(maxsize=4)
+def disc_in(obstacles: tuple[Obstacle, ...], diamonds: tuple[Point, ...], radius: float) -> Disc:
+    return Disc(obstacles, diamonds, radius)

@@ -1,0 +1,121 @@
+"""The circle's tactics: go left, go right, jump up, and jump to a platform."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
+
+from geofriends.msgs.game import Circle, Point, Rectangle
+from geofriends.msgs.path import PathPoint, PointType
+from geofriends.nodes.agents.rrt.circle_flight import Disc
+from geofriends.nodes.agents.rrt.domain import GO, Domain, Place, Step, Tactic
+from geofriends.nodes.agents.rrt.flight import Flight
+from geofriends.nodes.agents.rrt.terrain import Ledge, sign
+
+_SPEEDS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.98)  # of the top speed
+_ERRORS = ((3.0, 3.0), (-3.0, -3.0))  # px and px/s that a take-off may be off by
+_STRETCH = 160.0  # px of ledge on which one of several equivalent take-offs is enough
+_TRIES = 4
+_MAX_RISK = 1.2
+_TOUCH_MARGIN = 8.0
+_ON_THE_GROUND = 4.0  # px
+_BOUNCING = 40.0  # px/s
+
+
+class _Launch(NamedTuple):
+    start: Place
+    x: float
+    velocity: float
+    flight: Flight
+
+
+_Fly = Callable[[float, float, float], Flight | None]
+
+
+class CircleDomain(Domain):
+    def __init__(self, disc: Disc, step: float) -> None:
+        super().__init__(disc.terrain, disc.motion, step)
+        self._disc, self._radius = disc, disc.radius
+
+    def start(self, body: Circle | Rectangle) -> Step | None:
+        x, y, vx, radius = body.x, body.y, body.vx, self._radius
+        ledge = self.terrain.ledge_under(x, y, slack=2.0) or self.terrain.ledge_under(x, y, slack=radius)
+        rest = x + self.motion.stopping(vx)
+        grounded = ledge and ledge.y - y < radius + _ON_THE_GROUND and abs(body.vy) < _BOUNCING
+        if not (ledge and grounded and ledge.margin(rest) > 0):
+            if ledge and grounded and ledge.margin(x) > 0:  # too fast to stop before the drop
+                x = ledge.end(sign(vx))
+                vx = sign(vx) * (2 * self.motion.braking * abs(rest - x)) ** 0.5
+            if flight := self._disc.fly(x + sign(vx), y, vx, body.vy):
+                return self._step_for("fall", _Launch(Place(body.x, y + radius, radius), body.x, 0.0, flight))
+        place = ledge and self.nearest(ledge, rest, radius)
+        return Step(GO[sign(vx) or 1], place, 0.0) if place else None
+
+    def fits(self, place: Place) -> bool:
+        return self.terrain.ledge_at(place.x, place.ground, slack=0) is not None
+
+    def center(self, place: Place) -> Point:
+        return place.x, place.ground - self._radius
+
+    def touched(self, place: Place) -> int:
+        return self._disc.touched(*self.center(place), _TOUCH_MARGIN)
+
+    def _landmarks(self, ledge: Ledge) -> Iterable[float]:
+        highest = ledge.y - 3 * self._radius - self._disc.jump_speed**2 / 600
+        return (x for x, y in self.terrain.diamonds if highest < y < ledge.y and ledge.left < x < ledge.right)
+
+    def _survey(self, ledge: Ledge) -> Iterator[tuple[Place, Step]]:
+        speeds = [round(share * self.motion.top_speed) for share in _SPEEDS]
+        velocities = [0, *speeds, *(-speed for speed in speeds)]
+        jumps = [(x, v) for x in self.stops(ledge) for v in velocities]
+        falls = [(ledge.end(way) + way, way * v) for way in GO if ledge.drops(way) for v in speeds]
+        for launch in self._reliable(ledge, jumps, self._disc.jump):
+            up = launch.velocity == 0 and launch.flight.ledge == ledge
+            yield launch.start, self._step_for("diamond_above" if up else "jump", launch)
+        for launch in self._reliable(ledge, falls, self._disc.roll_off):
+            yield launch.start, self._step_for("fall", launch)
+
+    def _reliable(
+        self, ledge: Ledge, take_offs: Iterable[tuple[float, float]], fly: _Fly
+    ) -> Iterator[_Launch]:
+        """Of the take-offs with the same outcome, the cheapest once control errors are priced in."""
+        y = ledge.y - self._radius
+        alike = defaultdict(list)
+        for x, velocity in take_offs:
+            start = self.run_up(ledge, x, velocity, self._radius)
+            flight = start and fly(x, y, velocity)
+            if start and flight and flight.risk < _MAX_RISK and (flight.diamonds or flight.ledge != ledge):
+                outcome = flight.ledge, flight.diamonds, sign(velocity), x // _STRETCH
+                alike[outcome].append(_Launch(start, x, velocity, flight))
+        for launches in alike.values():
+            tried = []
+            for launch in sorted(launches, key=self._cost)[:_TRIES]:
+                flight, risk = launch.flight, launch.flight.risk
+                for dx, dv in _ERRORS:
+                    x = min(max(launch.x + dx, ledge.left - 1), ledge.right + 1)
+                    other = fly(x if fly == self._disc.jump else launch.x, y, launch.velocity + dv)
+                    if other is None or other.ledge != flight.ledge:
+                        risk += 0.5
+                    else:
+                        risk += 0.25 * bool(flight.diamonds & ~other.diamonds)
+                        risk += max(0.0, other.risk - flight.risk) / 2
+                tried.append(launch._replace(flight=flight._replace(risk=risk)))
+                if risk < flight.risk + 0.02:
+                    break
+            best = min(tried, key=self._cost)
+            if best.flight.risk < _MAX_RISK:
+                yield best
+
+    def _cost(self, launch: _Launch) -> float:
+        return launch.flight.cost + abs(launch.velocity) / self.motion.acceleration
+
+    def _step_for(self, kind: PointType, launch: _Launch) -> Step:
+        flight, radius = launch.flight, self._radius
+        to = self.nearest(flight.ledge, flight.rest, radius)
+        assert to
+        tactics: dict[PointType, Tactic] = {"jump": "jump_to_platform", "diamond_above": "jump_up"}
+        landing = round(flight.x, 1), flight.ledge.y - radius
+        point = PathPoint(
+            launch.x, launch.start.ground - radius, kind, radius, launch.velocity, landing=landing
+        )
+        tactic = tactics.get(kind) or GO[sign(launch.velocity) or 1]
+        return Step(tactic, to, self._cost(launch), flight.diamonds, point, flight.trail)

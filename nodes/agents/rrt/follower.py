@@ -1,0 +1,120 @@
+"""The paper's real-time routine: correct the velocity, and make each point's special move."""
+
+from geofriends.msgs.agent import Insight, Marker
+from geofriends.msgs.game import Character, Level, Move, State
+from geofriends.msgs.path import Path, PathPoint
+from geofriends.nodes.agents.follower import Follower
+from geofriends.nodes.agents.rrt.circle_flight import disc_in
+from geofriends.nodes.agents.rrt.circle_skills import CircleSkills
+from geofriends.nodes.agents.rrt.pid import Gains, Pid
+from geofriends.nodes.agents.rrt.points import THRESHOLDS
+from geofriends.nodes.agents.rrt.rectangle_flight import slab_in
+from geofriends.nodes.agents.rrt.rectangle_skills import RectangleSkills
+from geofriends.nodes.agents.rrt.skills import Miss, Routine, Skills, Stuck, Target
+from geofriends.nodes.agents.rrt.terrain import sign
+
+_SKILLS: dict[Character, type[Skills]] = {"circle": CircleSkills, "rectangle": RectangleSkills}
+_LONGEST_POINT = 2000  # frames
+_WALKING = 60.0  # px/s over an edge, if the plan gives no velocity
+_UNDERFOOT = 30.0  # px to the side of a point within which a ledge counts as its ground
+
+
+class PathFollower(Follower[Path, Gains]):
+    name = "pid"
+    route_type = Path
+    parameter_type = Gains
+    start_tolerance = 60.0
+
+    def __init__(self, route: Path, level: Level, character: Character, parameters: Gains) -> None:
+        super().__init__(route, level, character, parameters)
+        for number, point in enumerate(route.points, 1):
+            if point.type not in _SKILLS[character].point_types:
+                raise ValueError(f"point {number} is a {point.type}, which the {character} cannot do")
+            if any(i >= len(level.diamonds) for i in point.passes + point.catches):
+                raise ValueError(f"point {number} names a diamond that the level does not have")
+        self._pid = Pid()
+        self._skills: Skills | None = None
+        self._index = self._since = 0
+        self._required = 0.0
+        self._move: Move = "none"
+
+    def step(self, state: State) -> Move:
+        skills = self._skills
+        if skills is None:
+            skills = self._skills = self._skills_for(state)
+            self._routine = self._follow(skills)
+            skills.frame = state.frame - 1
+        frames = state.frame - skills.frame
+        if frames == 0:
+            return self._move
+        skills.frame, skills.caught, frames = state.frame, state.caught, max(1, frames)
+        skills.sense(state, self._move, frames)
+
+        command = next(self._routine)
+        if isinstance(command, str):
+            self._move = command
+        else:
+            self._required = command
+            push = self._pid.push(command - skills.velocity, self.parameters, frames)
+            self._move = skills.override() or skills.pushes[push]
+        return self._move
+
+    def insight(self) -> Insight:
+        pid, skills, points = self._pid, self._skills, self.route.points
+        if skills is None:
+            return Insight()
+        point = points[self._index]
+        signals = {"required_velocity": self._required, "velocity": skills.velocity, "error": pid.error}
+        signals |= {"p": pid.p, "i": pid.i, "d": pid.d}
+        where = {"type": point.type, "x": point.x, "y": point.y, "size": point.size}
+        markers = [Marker("landing", "dots", [skills.landing], "#f76707", 8)] if skills.landing else []
+        return Insight(signals, {"index": self._index, "points": len(points), "point": where}, markers)
+
+    def _skills_for(self, state: State) -> Skills:
+        obstacles = tuple(self.level.obstacles_for(self.character))
+        if self.character == "rectangle":
+            return RectangleSkills(slab_in(obstacles, self.level.diamonds), self.notes)
+        assert state.circle
+        return CircleSkills(disc_in(obstacles, self.level.diamonds, state.circle.radius), self.notes)
+
+    def _follow(self, skills: Skills) -> Routine:
+        try:
+            for self._index, point in enumerate(self.route.points):  # noqa: B020
+                yield from self._reach(point, skills)
+            reason = "the path has ended"
+        except Miss as miss:
+            reason = f"point {self._index + 1}: {miss}"
+            self.note(reason)
+            if isinstance(miss, Stuck):
+                yield from skills.wriggle()
+        self.ask_for_plan(reason)
+        while True:
+            yield 0.0
+
+    def _reach(self, point: PathPoint, skills: Skills) -> Routine:
+        self._pid.reset()
+        skills.made_headway()
+        skills.landing, deadline = None, skills.frame + _LONGEST_POINT
+        for command in skills.perform(self._target(point, skills)):
+            yield command
+            if skills.frame > deadline:
+                raise Stuck("took too long")
+        if not skills.has(point.passes + point.catches):
+            raise Miss("missed a diamond")
+
+    def _target(self, point: PathPoint, skills: Skills) -> Target:
+        """Fills in what the point leaves out, as the paper does for its type."""
+        following = self.route.points[self._index + 1 : self._index + 2]
+        then = (following[0].x, following[0].y) if following else None
+        velocity = point.velocity
+        if velocity is None:
+            speeds = {"jump": skills.motion.top_speed, "morph": skills.motion.top_speed, "fall": _WALKING}
+            way = sign(then[0] - point.x) if then and point.type == "jump" else sign(point.x - skills.x)
+            velocity = way * speeds.get(point.type, 0.0)
+        ledge = skills.terrain.ledge_under(point.x, point.y, _UNDERFOOT if point.type == "fall" else 2.0)
+        landing = point.landing or (then if point.type in ("jump", "fall", "gap") else None)
+        # A jump with no landing of its own may start anywhere that leads to the next point.
+        threshold = point.threshold or (1280.0 if landing != point.landing else 0) or THRESHOLDS[point.type]
+        if point.type != "jump":
+            threshold = point.threshold or THRESHOLDS[point.type]
+        return Target(point, ledge.y if ledge else point.y, velocity, threshold, landing, then and then[0])

@@ -1,0 +1,48 @@
+"""Pictures of the tree and of the path."""
+
+from itertools import pairwise
+
+from geofriends.msgs.agent import Marker
+from geofriends.msgs.game import Point
+from geofriends.msgs.path import ABBREVIATIONS, PathPoint, PointType
+from geofriends.nodes.agents.rrt.domain import Domain
+from geofriends.nodes.agents.rrt.graph import Graph, Node
+
+_MOST_SEGMENTS = 2500
+_TREE, _PATH = "#5c7cfa70", "#d6336c"
+_COLORS: dict[PointType, str] = {
+    "turning_point": "#1971c2",
+    "fall": "#e8590c",
+    "morph": "#0b7285",
+    "diamond_above": "#7b2cbf",
+    "gap": "#a0522d",
+    "jump": "#c2255c",
+}
+
+
+def tree_marker(graph: Graph, domain: Domain) -> Marker:
+    """Branches that differ only in their diamonds are drawn once."""
+    segments: dict[tuple[Point, Point], None] = {}
+    for node in graph.nodes:
+        if len(segments) >= _MOST_SEGMENTS:
+            break
+        segments |= dict.fromkeys(pairwise(_line(node, domain)))
+    return Marker("tree", "segments", _rounded([end for pair in segments for end in pair]), _TREE, 1.5)
+
+
+def path_markers(nodes: list[Node], points: list[PathPoint], domain: Domain) -> list[Marker]:
+    markers = [Marker("path", "path", _rounded([at for node in nodes for at in _line(node, domain)]), _PATH)]
+    for kind, color in _COLORS.items():
+        if numbered := [(number, point) for number, point in enumerate(points, 1) if point.type == kind]:
+            labels = [f"{number} {ABBREVIATIONS[kind]}" for number, _ in numbered]
+            markers.append(Marker("path", "dots", [(p.x, p.y) for _, p in numbered], color, 7, labels))
+    return markers
+
+
+def _line(node: Node, domain: Domain) -> list[Point]:
+    start = [domain.center(node.parent.place)] if node.parent else []
+    return [*start, *node.step.trail, domain.center(node.place)]
+
+
+def _rounded(points: list[Point]) -> list[Point]:
+    return [(round(x), round(y)) for x, y in points]

@@ -1,0 +1,128 @@
+"""Algorithm 1 of the paper, under the paper's names."""
+
+import math
+from functools import lru_cache
+from random import Random
+from typing import Annotated
+
+from msgspec import Meta
+
+from geofriends.msgs.game import Circle, Obstacle, Point
+from geofriends.msgs.path import Path
+from geofriends.nodes.agents import Failure, Planner, Problem
+from geofriends.nodes.agents.rrt.circle_flight import disc_in
+from geofriends.nodes.agents.rrt.circle_tactics import CircleDomain
+from geofriends.nodes.agents.rrt.domain import Domain
+from geofriends.nodes.agents.rrt.follower import PathFollower
+from geofriends.nodes.agents.rrt.graph import Graph, Node
+from geofriends.nodes.agents.rrt.markers import path_markers, tree_marker
+from geofriends.nodes.agents.rrt.outlook import Outlook
+from geofriends.nodes.agents.rrt.points import path_points
+from geofriends.nodes.agents.rrt.rectangle_flight import slab_in
+from geofriends.nodes.agents.rrt.rectangle_tactics import RectangleDomain
+from geofriends.sim import rules
+
+_NEIGHBOURS = 8  # nodes drawn when looking for the one nearest to a random point
+
+
+class Rrt(Planner):
+    """Grows a random tree of tactics, and marks the level with points for a PID controller."""
+
+    name = "rrt"
+    follower = PathFollower
+
+    limit: Annotated[int, Meta(ge=1, le=1_000_000, description="Most iterations")] = 100_000
+    step: Annotated[float, Meta(ge=8, le=48, description="Length of one go left or go right, in px")] = 28.0
+    exploration: Annotated[
+        float, Meta(ge=0, le=1, description="Share of iterations that grow towards a random point")
+    ] = 0.2
+
+    def plan(self, problem: Problem) -> Path | Failure:
+        search = self.search(problem)
+        if search is None:
+            return Failure("no_ground", f"the {problem.character} has nowhere to stand")
+        nodes = search.run(self.limit)
+        problem.markers.append(tree_marker(search.graph, search.domain))
+        if not nodes[-1].caught:
+            if search.goal:
+                return Failure("iteration_limit", f"no diamond was reached in {self.limit} iterations")
+            return Failure("no_route", f"the {problem.character} can reach none of the diamonds left")
+        points = path_points(nodes, search.domain)
+        problem.markers += path_markers(nodes, points, search.domain)
+        return Path(points)
+
+    def search(self, problem: Problem) -> "Search | None":
+        body = problem.body
+        radius = body.radius if isinstance(body, Circle) else None
+        domain = _domain(tuple(problem.obstacles), problem.level.diamonds, radius, self.step)
+        start = domain.start(body)
+        if start is None:
+            return None
+        wanted = sum(1 << i for i in problem.diamonds)
+        x_init = Node(start, caught=start.diamonds & wanted)
+        return Search(domain, x_init, wanted, Random(problem.seed), self.exploration)
+
+
+class Search:
+    def __init__(self, domain: Domain, x_init: Node, wanted: int, random: Random, exploration: float) -> None:
+        self.domain, self.graph = domain, Graph(x_init, domain)
+        self._x_init, self._wanted, self._random, self._exploration = x_init, wanted, random, exploration
+        self._outlook = Outlook(domain, x_init.place, wanted)
+        self.goal = self._outlook.most(x_init.place, x_init.caught)  # X_goal: states with this many diamonds
+
+    def run(self, limit: int) -> list[Node]:
+        best = self._x_init
+        for _ in range(limit):
+            x = self.get_available_state()
+            if x is None or best.caught.bit_count() == self.goal:
+                break
+            x_new = self.apply_tactics(x)
+            if self.validate(x_new):
+                self.graph.add_new_node(x_new)
+                if better_than(x_new, best):
+                    best = x_new
+                if x_new.caught.bit_count() >= self.goal:
+                    return trace_back(x_new)
+        return trace_back(best)
+
+    def get_available_state(self) -> Node | None:
+        """An expandable state: one near a random point of the level, or else the most promising."""
+        random = self._random
+        if random.random() < self._exploration:
+            target = random.uniform(rules.LEFT, rules.RIGHT), random.uniform(rules.TOP, rules.FLOOR)
+            drawn = [node for node in random.choices(self.graph.nodes, k=_NEIGHBOURS) if node.untried]
+            if drawn:
+                return min(drawn, key=lambda node: math.dist(target, node.place[:2]))
+        return self.graph.most_promising()
+
+    def apply_tactics(self, x: Node) -> Node:
+        """The state after the quickest tactic that has not yet been tried from `x`."""
+        step = x.untried.pop()
+        return Node(step, x, x.caught | step.diamonds & self._wanted, x.seconds + step.seconds)
+
+    def validate(self, x_new: Node) -> bool:
+        """It must be clear of obstacles and borders, be new, and strand no diamond."""
+        return (
+            self.domain.fits(x_new.place)
+            and self.graph.is_new(x_new)
+            and self._outlook.most(x_new.place, x_new.caught) >= self.goal
+        )
+
+
+def better_than(x: Node, other: Node) -> bool:
+    return x.caught.bit_count() > other.caught.bit_count()
+
+
+def trace_back(x: Node) -> list[Node]:
+    """The states from the root to `x`."""
+    return list(x.lineage())[::-1]
+
+
+@lru_cache(maxsize=2)
+def _domain(
+    obstacles: tuple[Obstacle, ...], diamonds: tuple[Point, ...], radius: float | None, step: float
+) -> Domain:
+    """Kept between plans, so that replanning costs only the search."""
+    if radius is None:
+        return RectangleDomain(slab_in(obstacles, diamonds), step)
+    return CircleDomain(disc_in(obstacles, diamonds, radius), step)
