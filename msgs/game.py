@@ -1,8 +1,8 @@
 """Messages to and from the simulator. Units are pixels and seconds; y points down."""
 
-from typing import Literal, get_args
+from typing import Annotated, Literal, get_args
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from geofriends.msgs.message import Message
 
@@ -10,7 +10,9 @@ Character = Literal["circle", "rectangle"]
 CircleMove = Literal["none", "roll_left", "roll_right", "jump", "grow"]
 RectangleMove = Literal["none", "move_left", "move_right", "morph_up", "morph_down"]
 Move = Literal[CircleMove, RectangleMove]
-Point = tuple[float, float]
+Finite = Annotated[float, Meta(ge=-1e9, le=1e9)]
+Size = Annotated[float, Meta(gt=0, le=1e9)]
+Point = tuple[Finite, Finite]
 
 CHARACTERS: tuple[Character, ...] = get_args(Character)
 MOVES: dict[Character, tuple[Move, ...]] = {
@@ -22,10 +24,10 @@ MOVES: dict[Character, tuple[Move, ...]] = {
 class Obstacle(Struct, frozen=True):
     """A box by its top left corner. `color` is as drawn: a character passes through its own colour."""
 
-    x: float
-    y: float
-    width: float
-    height: float
+    x: Finite
+    y: Finite
+    width: Size
+    height: Size
     color: Literal["black", "yellow", "green"] = "black"
 
     @property
@@ -56,26 +58,26 @@ class Level(Message, kw_only=True):
         return [obstacle for obstacle in self.obstacles if obstacle.blocks(character)]
 
 
-class Body(Struct, gc=False):
+class Body(Struct, gc=False, forbid_unknown_fields=True):
     """`angle` and `spin` are for viewers: the official game's agents sense neither."""
 
-    x: float
-    y: float
-    vx: float = 0.0
-    vy: float = 0.0
-    angle: float = 0.0
-    spin: float = 0.0
+    x: Finite
+    y: Finite
+    vx: Finite = 0.0
+    vy: Finite = 0.0
+    angle: Finite = 0.0
+    spin: Finite = 0.0
 
 
 class Circle(Body, gc=False):
-    radius: float = 40.0
+    radius: Size = 40.0
 
 
 class Rectangle(Body, gc=False):
     """`width` and `height` are the body's own: they do not swap when it falls on its side."""
 
-    width: float = 100.0
-    height: float = 100.0
+    width: Size = 100.0
+    height: Size = 100.0
 
 
 class State(Message, kw_only=True):

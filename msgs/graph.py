@@ -26,6 +26,7 @@ class NodeInfo(Message, kw_only=True):
     """A node's first message, with the value of every parameter as it started."""
 
     spec: NodeSpec
+    parameters: dict[str, Any] = {}
 
 
 class Request(Message, kw_only=True):

@@ -35,7 +35,7 @@ OFFER = Topic("offer", Offer, latched=True)
 REPLAN = Topic("replan", Replan)
 PLAN = Topic("plan", Plan, latched=True)
 MARKERS = Topic("markers", Markers, latched=True)
-ACTION = Topic("action", Action, latched=True)
+ACTION = Topic("action", Action)
 TELEOP = Topic("teleop", Teleop)
 STATUS = Topic("status", Status)
 
@@ -52,4 +52,12 @@ TOPICS = {topic.name: topic for topic in _GLOBAL} | {
     for character in CHARACTERS
     for topic in _PER_CHARACTER
 }
-BY_TYPE = {topic.type.__name__: topic for topic in _GLOBAL + _PER_CHARACTER + _PER_NODE}
+TYPES: dict[str, type[Message]] = {
+    topic.type.__name__: topic.type for topic in _GLOBAL + _PER_CHARACTER + _PER_NODE
+}
+_LATCHED = {topic.type for topic in TOPICS.values() if topic.latched}
+
+
+def typed_topic(name: str, kind: type[M]) -> Topic[M]:
+    """A topic under any name, as after a remapping. Its type says whether it is latched."""
+    return Topic(name, kind, kind in _LATCHED)

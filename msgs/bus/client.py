@@ -1,0 +1,44 @@
+"""Calls a node's service from outside the graph."""
+
+import time
+from typing import Any
+
+from geofriends.msgs import topics
+from geofriends.msgs.bus.bus import Bus, Left
+from geofriends.msgs.bus.directory import Card
+from geofriends.msgs.errors import UserError, unknown
+from geofriends.msgs.graph import Reply, Request
+
+_STARTING = 2.0  # seconds for a node that may just be starting
+
+
+def call(graph: str, node: str, service: str, arguments: dict[str, Any], timeout: float) -> Any:
+    """The service's answer. A refusal is raised as a `UserError`."""
+    requests, replies = topics.REQUEST.under(node), topics.REPLY.under(node)
+    with Bus(graph, "/_call", [requests], [replies]) as bus:
+        deadline = time.monotonic() + timeout
+        server = _find(bus, node)
+        if not server.services:
+            raise UserError(f"{node} has no services or parameters")
+        bus.await_subscribers(limit=timeout)
+        bus.publish(requests.name, Request(id=bus.card.id, service=service, arguments=arguments))
+        while (left := deadline - time.monotonic()) > 0:
+            received = bus.receive(left)
+            if isinstance(received, Left):
+                if received.id == server.id:
+                    raise UserError(f"{node} ended before it answered")
+            elif received and isinstance(reply := received.message, Reply) and reply.id == bus.card.id:
+                if reply.error is not None:
+                    raise UserError(f"{node}: {reply.error}")
+                return reply.value
+    raise UserError(f"{node} did not answer within {timeout:g} s; it may still act on the request")
+
+
+def _find(bus: Bus, node: str) -> Card:
+    deadline = time.monotonic() + _STARTING
+    while not (card := next((peer for peer in bus.peers.values() if peer.name == node), None)):
+        if (left := deadline - time.monotonic()) <= 0:
+            names = [peer.name for peer in bus.peers.values() if not peer.hidden]
+            raise unknown(f"node in the graph {bus.directory.graph!r}", node, names)
+        bus.receive(left)
+    return card

@@ -1,0 +1,38 @@
+"""Follows each publisher's sequence numbers, to drop repeats and report gaps."""
+
+import logging
+
+from geofriends.msgs.message import node_name
+from geofriends.msgs.wire import Packet
+
+
+class Ledger:
+    def __init__(self, log: logging.Logger) -> None:
+        self._log = log
+        self._last: dict[str, dict[str, int]] = {}  # by sender, then topic
+
+    def is_new(self, packet: Packet) -> bool:
+        sender, seq = packet.header.sender, packet.header.seq
+        seen = self._last.get(sender) or self._last.setdefault(sender, {})
+        last = seen.get(packet.topic)
+        if last is not None and seq != last + 1:
+            if seq <= last:
+                return False  # a latched message, sent again for a newcomer
+            self._report(seq - last - 1, sender, packet.topic)
+        seen[packet.topic] = seq
+        return True
+
+    def compare(self, sender: str, sent: dict[str, int]) -> None:
+        """Finds what is missing at the end, given how much a publisher says it has sent."""
+        seen = self._last.get(sender, {})
+        for topic, last in seen.items():
+            if sent.get(topic, 0) > last:
+                self._report(sent[topic] - last, sender, topic)
+                seen[topic] = sent[topic]
+
+    def forget(self, sender: str) -> bool:
+        """Tells whether anything had come from it."""
+        return self._last.pop(sender, None) is not None
+
+    def _report(self, count: int, sender: str, topic: str) -> None:
+        self._log.warning("fell behind: skipped %d messages from %s on %s", count, node_name(sender), topic)

@@ -1,0 +1,99 @@
+"""Reads a log from start to end, holding one chunk at a time."""
+
+import io
+import struct
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from mcap import records
+from mcap.exceptions import EndOfFile, InvalidMagic
+from mcap.stream_reader import StreamReader, breakup_chunk
+
+from geofriends.msgs import wire
+from geofriends.msgs.errors import UserError
+from geofriends.msgs.log import FORMAT_VERSION, MAX_RECORD_BYTES, PROFILE
+from geofriends.msgs.message import Custom
+from geofriends.msgs.topics import TYPES, Topic, typed_topic
+from geofriends.msgs.wire import Packet
+
+MAGIC = b"\x89MCAP0\r\n"
+
+
+class Log:
+    """Iterate for its messages. `topics`, `metadata` and `cut` are complete once that has ended."""
+
+    def __init__(self, path: str | Path) -> None:
+        self.path = Path(path).expanduser()
+        self.topics: dict[str, Topic[Any]] = {}
+        self.metadata: dict[str, dict[str, str]] = {}
+        self.cut = False
+        next(iter(self), None)  # refuses a bad file now, and reads the leading metadata
+
+    def __iter__(self) -> Iterator[Packet]:
+        schemas: dict[int, str] = {}
+        channels: dict[int, Topic[Any]] = {}
+        try:
+            for record in self._records():
+                if isinstance(record, records.Message):
+                    topic = channels[record.channel_id]
+                    yield wire.decode(topic.name, record.data, topic.type)
+                elif isinstance(record, records.Schema):
+                    schemas[record.id] = record.name
+                elif isinstance(record, records.Channel):
+                    kind = TYPES.get(schemas[record.schema_id], Custom)
+                    topic = typed_topic(record.topic, kind)
+                    channels[record.id] = self.topics[topic.name] = topic
+                elif isinstance(record, records.Metadata):
+                    self.metadata[record.name] = record.metadata
+                    self._check_version()
+                elif isinstance(record, records.Header) and record.profile != PROFILE:
+                    raise UserError(f"{self.path} is an MCAP file, but not one that geofriends recorded")
+        except (EndOfFile, struct.error):
+            self.cut = True
+        except InvalidMagic:
+            raise UserError(f"{self.path} is not a message log (MCAP)") from None
+        except OSError as error:
+            raise UserError(f"{self.path}: {error.strerror}") from None
+        except UserError:
+            raise
+        except Exception as error:  # the MCAP and zstd readers raise many kinds on damaged bytes
+            raise UserError(f"{self.path} is damaged: {type(error).__name__}: {error}") from None
+
+    def _records(self) -> Iterator[records.McapRecord]:
+        with _WholeReads(io.FileIO(self.path)) as file:
+            if not MAGIC.startswith(start := file.peek(len(MAGIC))[: len(MAGIC)]):
+                raise InvalidMagic(start)
+            for record in StreamReader(file, emit_chunks=True, record_size_limit=MAX_RECORD_BYTES).records:
+                if not isinstance(record, records.Chunk):
+                    yield record
+                elif record.uncompressed_size > MAX_RECORD_BYTES:
+                    raise ValueError(f"a chunk is larger than the limit of {MAX_RECORD_BYTES:,} bytes")
+                else:
+                    yield from breakup_chunk(record, validate_crc=True)
+
+    def _check_version(self) -> None:
+        if (version := int(self.metadata[PROFILE]["format_version"])) > FORMAT_VERSION:
+            raise UserError(
+                f"{self.path} has log format {version}; upgrade geofriends, which reads {FORMAT_VERSION}"
+            )
+
+
+class _WholeReads(io.BufferedReader):
+    """The MCAP reader would take a short read for a whole record."""
+
+    def read(self, size: int | None = -1) -> bytes:
+        if size is not None and size > MAX_RECORD_BYTES:
+            raise ValueError("a record's length is impossible")
+        data = super().read(size)
+        if len(data) < (size or 0):
+            raise EndOfFile
+        return data
+
+
+def is_log(path: str | Path) -> bool:
+    try:
+        with Path(path).expanduser().open("rb") as file:
+            return file.read(len(MAGIC)) == MAGIC
+    except OSError:
+        return False
