@@ -84,6 +84,9 @@ class ControllerNode(Node):
     def _on_state(self, state: State) -> None:
         if getattr(state, self._character) is None:
             return
+        if self._level and state.episode in (0, self._level.episode) and not self._fits(state):
+            self.log.warning("dropped a state whose `caught` does not fit the level's diamonds")
+            return
         if self._unanswered and self._holding:
             self._holding = False
             self._act()
@@ -116,9 +119,9 @@ class ControllerNode(Node):
     def _ask(self, state: State, reason: str) -> None:
         self._asked, self._holding = state.frame, True
         self._ask_again_at = state.frame + self._patience
-        self.port.publish(
-            self._requests, Replan(episode=state.episode, frame=state.frame, reason=reason, state=state)
-        )
+        bare = msgspec.structs.replace(state, header=None)
+        request = Replan(episode=state.episode, frame=state.frame, reason=reason, state=bare)
+        self.port.publish(self._requests, request)
 
     def _act(self) -> None:
         state = self._state

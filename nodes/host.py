@@ -37,7 +37,7 @@ class Host:
         }
         self._sent: Counter[str] = Counter()
         self._causes: list[Cause] = []
-        self._info = msgspec.structs.replace(node.spec, parameters=node.parameters.values())
+        self._first_parameters = node.parameters.values()
 
     def send(self, topic: str, message: Message) -> None:
         raise NotImplementedError
@@ -79,7 +79,7 @@ class Host:
         return answer
 
     def _announce(self) -> None:
-        self.publish(topics.NODES, NodeInfo(spec=self._info))
+        self.publish(topics.NODES, NodeInfo(spec=self.node.spec, parameters=self._first_parameters))
 
     def _remapped(self, topic: Topic[M]) -> Topic[M]:
         return Topic(self._names[topic.name], topic.type, topic.latched)

@@ -12,10 +12,15 @@ PLAYING = {
     "planner": "geofriends.nodes.planner:PlannerNode",
     "controller": "geofriends.nodes.controller:ControllerNode",
 }
+KINDS = PLAYING | {
+    "recorder": "geofriends.nodes.recorder:RecorderNode",
+    "player": "geofriends.nodes.player:PlayerNode",
+}
+PER_CHARACTER = ("planner", "controller")
 
 
 def make_node(spec: NodeSpec) -> Node:
-    if spec.kind not in PLAYING:
-        raise unknown("node", spec.kind, PLAYING)
-    node: Node = pkgutil.resolve_name(PLAYING[spec.kind])(spec)
+    if spec.kind not in KINDS:
+        raise unknown("node", spec.kind, KINDS)
+    node: Node = pkgutil.resolve_name(KINDS[spec.kind])(spec)
     return node

@@ -15,6 +15,7 @@ from geofriends.msgs.game import Character
 from geofriends.msgs.graph import NodeSpec, Reply, Request
 from geofriends.msgs.message import Event, Message
 from geofriends.msgs.topics import M, Topic
+from geofriends.msgs.wire import Packet
 from geofriends.nodes.parameters import Parameters
 
 T = TypeVar("T")
@@ -42,6 +43,10 @@ class Node:
 
     port: Port
     request: Request  # the one being served
+    lossy = False  # whether it would rather skip messages than hold up their publishers
+    tap: Callable[[Packet], None] | None = None  # if set, it is shown every message in the graph
+    interruptible = True  # whether a signal may end it in the middle of a callback
+    finished = False  # set it to end the node
 
     def __init__(self, spec: NodeSpec, parameter_groups: Mapping[str, Struct]) -> None:
         self.spec, self.name = spec, spec.name
@@ -63,6 +68,9 @@ class Node:
 
     def start(self) -> None:
         """Called once, when the node can publish."""
+
+    def stop(self) -> None:
+        """Called once, at the end of a node that has started."""
 
     def on_event(self, event: Event) -> None:
         """An alarm rang, or a peer left."""

@@ -1,0 +1,38 @@
+"""The `gf` command. Each subcommand imports its heavy parts only when it runs."""
+
+import logging
+import os
+import signal
+import sys
+
+import typer
+
+from geofriends.launch.cli import bag, draw, graph, listings, start, topic
+from geofriends.msgs.errors import UserError
+
+app = typer.Typer(
+    help="Geometry Friends as a graph of nodes. Try: gf launch circle",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(start.launch)
+app.command()(start.run)
+app.command()(listings.levels)
+app.command()(listings.planners)
+app.command()(draw.draw)
+for group in (topic.app, graph.node, graph.param, graph.service, bag.app):
+    app.add_typer(group, no_args_is_help=True)
+
+
+def main() -> None:
+    logging.basicConfig(format="[%(name)s] %(message)s", level=logging.INFO)
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda number, _: sys.exit(128 + number))
+    try:
+        app(prog_name="gf")
+    except UserError as error:
+        sys.exit(f"gf: {error}")
+    except BrokenPipeError:  # as after `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,0 +1,3 @@
+from geofriends.launch.cli import main
+
+main()

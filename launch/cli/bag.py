@@ -1,0 +1,192 @@
+"""`gf bag`."""
+
+import contextlib
+import csv
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TextIO
+
+import typer
+
+from geofriends.launch.cli import verify
+from geofriends.launch.cli.options import (
+    DEFAULT_GRAPH,
+    Graph,
+    Json,
+    LogPath,
+    Overwrite,
+    parse_value,
+    remappings,
+    topic_name,
+)
+from geofriends.launch.cli.output import as_cells, as_json, as_yaml, print_table
+from geofriends.launch.cli.start import spin
+from geofriends.launch.cli.words import SeveralWords
+from geofriends.msgs import wire
+from geofriends.msgs.errors import UserError, unknown
+from geofriends.msgs.game import Level, Result
+from geofriends.msgs.graph import NodeInfo, NodeSpec
+
+if TYPE_CHECKING:
+    pass
+
+app = typer.Typer(name="bag", help="Record, inspect, play and verify message logs (MCAP).")
+
+Topics = Annotated[list[str] | None, typer.Option("--topics", metavar="TOPIC...", help="Only these topics.")]
+
+
+@app.command()
+def record(
+    topics: Annotated[list[str] | None, typer.Argument(help="By default, all.")] = None,
+    output: Annotated[
+        str, typer.Option("--output", "-o", metavar="LOG", show_default="named by the time")
+    ] = "",
+    every: Annotated[bool, typer.Option("--all", "-a", help="Every topic, which is the default.")] = False,
+    overwrite: Overwrite = False,
+    graph: Graph = DEFAULT_GRAPH,
+) -> None:
+    """Record a graph until Ctrl-C. Only nodes that start after it can be verified."""
+    topics = list(topics or ())
+    if not output and topics and topics[0].endswith(".mcap"):
+        output = topics.pop(0)
+    only = [] if every else [topic_name(name) for name in topics]
+    spin(NodeSpec("recorder", parameters={"log": output, "overwrite": overwrite, "topics": only}), graph)
+
+
+@app.command()
+def info(path: LogPath, json: Json = False) -> None:
+    """Summarise a log: its topics, levels, results, parameters and versions."""
+    from geofriends.msgs.log import PROFILE
+    from geofriends.msgs.log.reader import Log
+    from geofriends.msgs.log.timeline import timed
+
+    log, counts, seconds = Log(path), Counter[str](), 0.0
+    episodes: list[dict[str, Any]] = []
+    parameters: dict[str, Any] = {}
+    for seconds, packet in timed(log):  # noqa: B007 (the last one is the length)
+        counts[packet.topic] += 1
+        match packet.message:
+            case Level(episode=episode, world=world, number=number, seed=seed):
+                episodes.append({"episode": episode, "world": world, "level": number, "seed": seed})
+            case Result(completed=completed, diamonds=diamonds, seconds=taken) if episodes:
+                episodes[-1] |= {"completed": completed, "diamonds": diamonds, "seconds": taken}
+            case NodeInfo() as node:
+                parameters[node.spec.name] = node.parameters
+    facts = {
+        "path": path,
+        "format_version": int(log.metadata.get(PROFILE, {}).get("format_version", 0)) or None,
+        "cut": log.cut,
+        "bytes": log.path.stat().st_size,
+        "messages": counts.total(),
+        "seconds": seconds,
+        "episodes": episodes,
+        "parameters": parameters,
+        "versions": log.metadata.get("versions", {}),
+    }
+    topics = {
+        name: {"type": log.topics[name].type.__name__, "count": counts[name]} for name in sorted(counts)
+    }
+    if json:
+        print(as_json(facts | {"topics": topics}))
+    else:
+        print(as_yaml(facts))
+        print_table(
+            ["topic", "type", "messages"], ([name, *topic.values()] for name, topic in topics.items())
+        )
+    verify.mention_cut(log)
+
+
+@app.command(cls=SeveralWords)
+def export(
+    path: LogPath,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="FILE", help="A .csv or .jsonl file; by default, print."),
+    ] = None,
+    form: Annotated[
+        Literal["csv", "jsonl"] | None,
+        typer.Option("--format", help="By default the file's ending, else jsonl."),
+    ] = None,
+    topics: Topics = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Write a log's messages as CSV or JSON Lines, one a row."""
+    from geofriends.msgs.log.reader import Log
+
+    log, only = Log(path), [topic_name(name) for name in topics or ()]
+
+    def rows() -> Iterator[dict[str, Any]]:
+        for packet in log:
+            if not only or packet.topic in only:
+                yield {"topic": packet.topic} | wire.fields_of(packet.message)
+
+    as_csv = form == "csv" or (form is None and output is not None and output.suffix.lower() == ".csv")
+    columns = dict.fromkeys(column for row in rows() for column in (as_cells(row) if as_csv else ()))
+    for name in only:
+        if name not in log.topics:
+            raise unknown(f"topic in {path}", name, log.topics)
+    if output and output.exists() and output.samefile(log.path):
+        raise UserError(f"{output} is the log itself")
+    with _opened(output, overwrite) as file:
+        if as_csv:
+            writer = csv.DictWriter(file, columns, lineterminator="\n")
+            writer.writeheader()
+            writer.writerows(map(as_cells, rows()))
+        else:
+            file.writelines(as_json(row) + "\n" for row in rows())
+    verify.mention_cut(log)
+
+
+@app.command(cls=SeveralWords)
+def play(
+    path: LogPath,
+    rate: Annotated[str, typer.Option("--rate", "-r", metavar="X|max", help="Game seconds a second.")] = "1",
+    loop: Annotated[bool, typer.Option("--loop", "-l", help="Start again at the end.")] = False,
+    topics: Topics = None,
+    exclude: Annotated[
+        list[str] | None, typer.Option("--exclude-topics", metavar="TOPIC...", help="All but these topics.")
+    ] = None,
+    remap: Annotated[
+        list[str] | None, typer.Option("--remap", "-m", metavar="old:=new...", help="Rename topics.")
+    ] = None,
+    paused: Annotated[
+        bool,
+        typer.Option(
+            "--start-paused", "-p", help="Wait for `gf service call /player/resume` or /player/step."
+        ),
+    ] = False,
+    start_offset: Annotated[
+        float, typer.Option(help="Game seconds to skip. The level and the plan are still delivered.")
+    ] = 0.0,
+    graph: Graph = DEFAULT_GRAPH,
+) -> None:
+    """Publish a log's messages again, to the nodes that are running."""
+    parameters = {
+        "log": path,
+        "rate": parse_value(rate),
+        "loop": loop,
+        "topics": [topic_name(name) for name in topics or ()],
+        "exclude_topics": [topic_name(name) for name in exclude or ()],
+        "paused": paused,
+        "start_offset": start_offset,
+    }
+    spin(NodeSpec("player", parameters=parameters, remap=remappings(remap)), graph)
+
+
+app.command(cls=SeveralWords)(verify.verify)
+
+
+@contextlib.contextmanager
+def _opened(output: Path | None, overwrite: bool) -> Iterator[TextIO]:
+    if output is None:
+        yield sys.stdout
+        return
+    try:
+        with output.open("w" if overwrite else "x", encoding="utf-8", newline="") as file:
+            yield file
+    except FileExistsError:
+        raise UserError(f"{output} exists; choose another name, or pass --overwrite") from None
+    except OSError as error:
+        raise UserError(f"cannot write {output}: {error.strerror}") from None

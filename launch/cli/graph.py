@@ -1,0 +1,118 @@
+"""`gf node`, `gf param` and `gf service`."""
+
+from typing import Annotated, Any
+
+import typer
+
+from geofriends.launch.cli.listings import meaning
+from geofriends.launch.cli.options import DEFAULT_GRAPH, Graph, parse_fields, parse_parameter
+from geofriends.launch.cli.output import as_json, as_yaml, print_table
+from geofriends.launch.description import absolute
+from geofriends.msgs.bus.directory import Card, Directory
+from geofriends.msgs.errors import UserError, unknown
+
+node = typer.Typer(name="node", help="List and inspect the running nodes.")
+param = typer.Typer(name="param", help="Read and change a running node's parameters.")
+service = typer.Typer(name="service", help="List and call services, such as /simulator/pause.")
+
+NodeName = Annotated[str, typer.Argument(metavar="NODE", help="As in /circle/controller.")]
+ParameterName = Annotated[str, typer.Argument(help="As in pid.kp.")]
+Timeout = Annotated[float, typer.Option(min=0.1, help="Seconds to wait for the answer.")]
+_TIMEOUT = 60.0
+
+
+@node.command("list")
+def list_nodes(graph: Graph = DEFAULT_GRAPH) -> None:
+    """List the running nodes."""
+    for card in _nodes(graph):
+        print(card.name)
+
+
+@node.command()
+def info(name: NodeName, graph: Graph = DEFAULT_GRAPH) -> None:
+    """Show a node's topics and services."""
+    cards = {card.name: card for card in _nodes(graph)}
+    if (card := cards.get(absolute(name))) is None:
+        raise unknown(f"node in the graph {graph!r}", name, cards)
+    print(f"{card.name} (process {card.pid})")
+    services = {f"{card.name}/{each}": text for each, text in card.services.items()}
+    for title, entries in (
+        ("Subscribers", card.subscribes),
+        ("Publishers", card.publishes),
+        ("Services", services),
+    ):
+        print(f"  {title}:")
+        for entry, about in sorted(entries.items()):
+            print(f"    {entry}: {about}" if about else "    every topic")
+
+
+@param.command("list")
+def list_parameters(
+    name: Annotated[str | None, typer.Argument(metavar="[NODE]", help="By default, every node.")] = None,
+    graph: Graph = DEFAULT_GRAPH,
+    timeout: Timeout = _TIMEOUT,
+) -> None:
+    """List parameters with their values."""
+    names = [absolute(name)] if name else [card.name for card in _nodes(graph) if card.services]
+    for each in names:
+        parameters = _call(graph, each, "list_parameters", {}, timeout)
+        print_table([each, "", ""], ([f"  {p['name']}", as_json(p["value"]), meaning(p)] for p in parameters))
+
+
+@param.command()
+def get(
+    name: NodeName, parameter: ParameterName, graph: Graph = DEFAULT_GRAPH, timeout: Timeout = _TIMEOUT
+) -> None:
+    """Print one parameter's value."""
+    print(as_yaml(_call(graph, name, "get_parameter", {"name": parameter}, timeout)))
+
+
+@param.command("set", context_settings={"ignore_unknown_options": True})  # the value may be negative
+def set_parameter(
+    name: NodeName,
+    parameter: ParameterName,
+    value: Annotated[str, typer.Argument(help="In YAML.")],
+    graph: Graph = DEFAULT_GRAPH,
+    timeout: Timeout = _TIMEOUT,
+) -> None:
+    """Change a parameter while the level plays. Setting a planner node's `planner` swaps it."""
+    _call(
+        graph, name, "set_parameter", {"name": parameter, "value": parse_parameter(parameter, value)}, timeout
+    )
+    print("Set parameter successful")
+
+
+@service.command("list")
+def list_services(
+    verbose: Annotated[bool, typer.Option("--verbose", "-v", help="Show what each takes and does.")] = False,
+    graph: Graph = DEFAULT_GRAPH,
+) -> None:
+    """List the services."""
+    for card in _nodes(graph):
+        for name, about in sorted(card.services.items()):
+            print(f"{card.name}/{name}" + (f"  {about}" if verbose else ""))
+
+
+@service.command()
+def call(
+    name: Annotated[str, typer.Argument(metavar="SERVICE", help="As in /simulator/step.")],
+    arguments: Annotated[str, typer.Argument(help="In YAML, as in '{frames: 10}'.")] = "{}",
+    graph: Graph = DEFAULT_GRAPH,
+    timeout: Timeout = _TIMEOUT,
+) -> None:
+    """Call a service and print its answer."""
+    owner, _, short = absolute(name).rpartition("/")
+    if not owner:
+        raise UserError(f"name the service's node too, as in /simulator/{short}")
+    answer = _call(graph, owner, short, parse_fields(arguments), timeout)
+    print("ok" if answer is None else as_yaml(answer))
+
+
+def _nodes(graph: str) -> list[Card]:
+    return [card for card in Directory(graph).cards() if not card.hidden]
+
+
+def _call(graph: str, name: str, short: str, arguments: dict[str, Any], timeout: float) -> Any:
+    from geofriends.msgs.bus import client
+
+    return client.call(graph, absolute(name), short, arguments, timeout)

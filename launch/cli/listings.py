@@ -1,0 +1,91 @@
+"""`gf levels` and `gf planners`."""
+
+from typing import Annotated, Any
+
+import typer
+
+from geofriends.launch.cli.options import Json, Planners
+from geofriends.launch.cli.output import as_json, print_table
+from geofriends.sim.levels import BUNDLED, LevelError, World, load_world
+
+
+def levels(
+    world: Annotated[
+        str | None, typer.Argument(help="A level file or a bundled world; by default, all bundled.")
+    ] = None,
+    json: Json = False,
+) -> None:
+    """List a world's levels."""
+    worlds = [load_world(name) for name in (BUNDLED if world is None else [world])]
+    rows = [_level_row(each, number) for each in worlds for number in each.numbers]
+    if json:
+        for row in rows:
+            print(as_json(row))
+        return
+    print_table(
+        ["world", "level", "characters", "diamonds", "obstacles", "limit", "description"],
+        (
+            [row["world"], row["level"], "", "", "", "", f"refused: {row['refused']}"]
+            if row["refused"]
+            else [
+                *(
+                    row["world"],
+                    row["level"],
+                    " and ".join(row["characters"]),
+                    row["diamonds"],
+                    row["obstacles"],
+                ),
+                *(f"{row['time_limit']:g} s", row["description"]),
+            ]
+            for row in rows
+        ),
+    )
+
+
+def planners(planner: Planners = None, json: Json = False) -> None:
+    """List the planners, with their characters and parameters."""
+    from geofriends.nodes.agents.registry import Registry
+    from geofriends.nodes.parameters import Parameters
+
+    for name, kind in Registry(planner or ()).planners.items():
+        about = (kind.__doc__ or "").strip().partition("\n")[0]
+        own = Parameters({name: kind()}).describe()
+        follower = kind.follower
+        followers = Parameters({follower.name: follower.parameter_type()}).describe() if follower else []
+        if json:
+            entry = {"name": name, "characters": kind.characters, "description": about}
+            print(as_json(entry | {"parameters": own, "controller_parameters": followers}))
+            continue
+        print(f"{name} ({', '.join(kind.characters)}){': ' if about else ''}{about}")
+        rows = [
+            (node, each) for node, group in (("planner", own), ("controller", followers)) for each in group
+        ]
+        if rows:
+            print_table(
+                ["  parameter", "default", "meaning"],
+                ([f"  {node}.{each['name']}", as_json(each["value"]), meaning(each)] for node, each in rows),
+            )
+        print()
+
+
+def meaning(parameter: dict[str, Any]) -> str:
+    schema = parameter["schema"]
+    return next(
+        (part["description"] for part in (schema, *schema.get("anyOf", ())) if "description" in part), ""
+    )
+
+
+def _level_row(world: World, number: int) -> dict[str, Any]:
+    row = {"world": world.name, "level": number}
+    try:
+        level = world.level(number)
+    except LevelError as error:
+        return row | {"refused": str(error).removeprefix(f"{world.source}, level {number}: ")}
+    return row | {
+        "characters": list(level.starts),
+        "diamonds": len(level.diamonds),
+        "obstacles": len(level.obstacles),
+        "time_limit": level.time_limit,
+        "description": level.description,
+        "refused": None,
+    }

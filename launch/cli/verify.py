@@ -1,0 +1,99 @@
+"""`gf bag verify`."""
+
+import logging
+import reprlib
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from msgspec.structs import replace
+
+from geofriends.launch.cli.options import LogPath, assignments, topic_name
+from geofriends.launch.description import matches
+from geofriends.msgs.errors import UserError, unknown
+from geofriends.msgs.graph import NodeSpec
+
+if TYPE_CHECKING:
+    from geofriends.msgs.log.reader import Log
+
+
+def verify(
+    path: LogPath,
+    overrides: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[node.parameter:=value]...", help="Replay with these changed."),
+    ] = None,
+    node: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Only this node.")] = None,
+    topics: Annotated[
+        list[str] | None, typer.Option("--topics", metavar="TOPIC...", help="Compare only these outputs.")
+    ] = None,
+    planner: Annotated[
+        list[str] | None, typer.Option(metavar="file.py:Class", help="A planner file that the run used.")
+    ] = None,
+) -> None:
+    """Feed each node its recorded inputs, and compare its outputs. Exits 0 only if they are identical.
+
+    The nodes run in this process, so breakpoint() works in them.
+    """
+    from geofriends.msgs.log import versions
+    from geofriends.msgs.log.reader import Log
+    from geofriends.nodes.replay import replay
+
+    log, changes = (
+        Log(path),
+        [(*key.partition(".")[::2], value) for key, value in assignments(overrides).items()],
+    )
+    compared = [topic_name(name) for name in topics or ()]
+    recorded: list[NodeSpec] = []
+    for name, version in versions().items():
+        if (was := log.metadata.get("versions", {}).get(name, version)) != version:
+            print(f"note: recorded with {name} {was}; this is {version}")
+
+    def adjust(spec: NodeSpec) -> NodeSpec | None:
+        recorded.append(spec)
+        if node and not any(matches(name, spec) for name in node):
+            return None
+        changed = {parameter: value for name, parameter, value in changes if matches(name, spec)}
+        own = tuple(_own_planner(each, planner or []) for each in spec.planners)
+        return replace(spec, parameters=spec.parameters | changed, planners=own)
+
+    replays = replay(log, adjust, compared)
+    mention_cut(log)
+    for name in (*(node or ()), *(name for name, _, _ in changes)):
+        if not any(matches(name, spec) for spec in recorded):
+            raise unknown(f"node in {path}", name, {spec.name for spec in recorded})
+    for name in compared:
+        if name not in log.topics:
+            raise unknown(f"topic in {path}", name, log.topics)
+    if not any(each.identical or each.difference for each in replays):
+        raise UserError(f"{path} holds no output of a simulator, planner or controller to compare")
+
+    short = reprlib.Repr()
+    short.maxstring = 300
+    for each in replays:
+        for name, (was, now) in each.changed.items():
+            print(f"note: {each.node.name} was recorded with {name} = {was}; it is now {now}")
+        if found := each.difference:
+            print(f"{each.node.name}: differs at frame {found.frame} of episode {found.episode}")
+            print(f"  {found.topic}, field {found.field}")
+            print(f"  recorded: {short.repr(found.recorded)}\n  replayed: {short.repr(found.replayed)}")
+        else:
+            print(f"{each.node.name}: identical ({each.identical} messages)")
+    if any(each.difference for each in replays):
+        raise typer.Exit(1)
+
+
+def mention_cut(log: "Log") -> None:
+    if log.cut:
+        logging.getLogger("gf bag").warning("%s was cut short; read up to its last whole record", log.path)
+
+
+def _own_planner(recorded: str, given: list[str]) -> str:
+    """A log is data: a file that it names is imported only if the command line names it too."""
+    from geofriends.nodes.agents.registry import is_file
+
+    if not is_file(recorded):
+        return recorded
+    twins = [spec for spec in given if spec.rpartition(":")[2] == recorded.rpartition(":")[2]]
+    if not twins:
+        raise UserError(f"the run used a planner file; if you trust it, add: --planner {recorded}")
+    return recorded if recorded in twins else twins[0]

@@ -1,0 +1,103 @@
+"""A launch from start to end: starts the graph, shows its progress, and gives its results."""
+
+import sys
+import time
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from geofriends.launch.description import Description
+from geofriends.launch.supervisor import Supervisor
+from geofriends.launch.tally import Summary, Tally
+from geofriends.msgs import topics
+from geofriends.msgs.agent import Plan
+from geofriends.msgs.bus.bus import Bus, Left
+from geofriends.msgs.bus.directory import Directory
+from geofriends.msgs.game import CHARACTERS, Clock, Level, Result
+
+_CHECK_EVERY = 0.1  # seconds
+_PLANS = {topics.PLAN.under(who).name: who for who in CHARACTERS}
+
+
+class Progress:
+    """On standard error: a line that updates on a terminal, and one for each diamond elsewhere."""
+
+    def __init__(self) -> None:
+        self._erase = "\r\033[K" if sys.stderr.isatty() else ""
+        self._level: Level | None = None
+        self._diamonds, self._shown = 0, 0.0
+
+    def say(self, line: str) -> None:
+        sys.stderr.write(f"{self._erase}{line}\n")
+
+    def clear(self) -> None:
+        sys.stderr.write(self._erase)
+
+    def begin(self, level: Level) -> None:
+        self._level, self._diamonds = level, 0
+        self.say(f"playing {level.world}, level {level.number}, seed {level.seed}")
+
+    def update(self, clock: Clock) -> None:
+        if self._level is None:
+            return
+        line = f"{clock.seconds:6.2f} of {self._level.time_limit:g} s, "
+        line += f"{clock.diamonds} of {len(self._level.diamonds)} diamonds{', paused' * clock.paused}"
+        if self._erase and (clock.paused or time.monotonic() - self._shown > _CHECK_EVERY):
+            self._shown = time.monotonic()
+            sys.stderr.write(self._erase + line)
+            sys.stderr.flush()
+        elif not self._erase and clock.diamonds != self._diamonds:
+            self.say(line)
+        self._diamonds = clock.diamonds
+
+
+def run_session(
+    description: Description,
+    graph: str,
+    without: Sequence[str],
+    stay: bool,
+    report: Callable[[Summary], None],
+) -> None:
+    """Ends after the first result, unless told to `stay`."""
+    started = description.without(without)
+    directory = Directory(graph)
+    for spec in started.nodes:
+        directory.check_free(spec.name)
+    settings = next((spec.parameters for spec in description.nodes if spec.kind == "simulator"), {})
+    characters = settings.get("characters") or {
+        spec.character for spec in description.nodes if spec.character
+    }
+    tally = Tally([who for who in CHARACTERS if who in characters], bool(settings.get("realtime")))
+    progress = Progress()
+
+    watched: list[topics.Topic[Any]] = [
+        topics.LEVEL,
+        topics.CLOCK,
+        topics.RESULT,
+        *(topics.PLAN.under(who) for who in CHARACTERS),
+    ]
+    with Supervisor(graph, progress.say) as supervisor:
+        supervisor.spawn([*started.nodes, *started.programs])
+        with Bus(graph, "/_launch", subscribes=watched) as bus:
+            supervisor.start()
+            for spec in description.nodes:
+                if spec not in started.nodes:
+                    who = f" --character {spec.character}" if spec.character else ""
+                    progress.say(f"{spec.name} is left to you: gf run {spec.kind}{who} --graph {graph}")
+            while not supervisor.all_ended:
+                received = bus.receive(_CHECK_EVERY)
+                supervisor.check()
+                if received is None or isinstance(received, Left):
+                    continue
+                match received.message:
+                    case Level() as level:
+                        progress.begin(level)
+                    case Clock() as clock:
+                        progress.update(clock)
+                    case Plan() as plan:
+                        tally.add_plan(_PLANS[received.topic], plan)
+                    case Result() as result:
+                        progress.clear()
+                        report(tally.summary(result))
+                        if not stay:
+                            return
+            supervisor.check()

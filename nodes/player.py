@@ -1,0 +1,125 @@
+"""The player node: publishes a log's messages again, in their order."""
+
+from collections.abc import Iterator
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from geofriends.msgs import topics
+from geofriends.msgs.errors import UserError, unknown
+from geofriends.msgs.graph import NodeSpec
+from geofriends.msgs.log.reader import Log
+from geofriends.msgs.log.timeline import timed
+from geofriends.msgs.message import Event
+from geofriends.msgs.wire import Packet
+from geofriends.nodes.node import Node
+from geofriends.nodes.parameters import Parameters
+
+
+class Settings(Struct):
+    log: Annotated[str, Meta(description="The file to play")] = ""
+    rate: Annotated[float, Meta(ge=0.001, description="Game seconds a second, or max")] | Literal["max"] = 1.0
+    loop: Annotated[bool, Meta(description="Start again at the end")] = False
+    topics: Annotated[tuple[str, ...], Meta(description="Only these; by default, all")] = ()
+    exclude_topics: Annotated[tuple[str, ...], Meta(description="All but these")] = ()
+    paused: Annotated[bool, Meta(description="Whether playing is stopped")] = False
+    start_offset: Annotated[float, Meta(ge=0, description="Game seconds to skip")] = 0.0
+
+
+class PlayerNode(Node):
+    def __init__(self, spec: NodeSpec) -> None:
+        super().__init__(spec, {"": Settings()})
+        settings = self._settings
+        if not settings.log:
+            raise UserError("the player needs a log, as in -p log:=run.mcap")
+        self._source = Log(settings.log)
+        length = max((seconds for seconds, _ in timed(self._source)), default=0.0)  # also finds its topics
+        if settings.start_offset > length:
+            raise UserError(
+                f"the offset of {settings.start_offset:g} s is past the log's end, at {length:g} s"
+            )
+        if self._source.cut:
+            self.log.warning("%s was cut short; playing up to its last whole record", settings.log)
+        recorded = self._source.topics
+        for name in (*settings.topics, *settings.exclude_topics):
+            if name not in recorded:
+                raise unknown(f"topic in {settings.log}", name, recorded)
+        left_out = {*settings.exclude_topics, topics.NODES.name, *(topic.name for topic in self.publications)}
+        self._topics = {name: recorded[name] for name in settings.topics or recorded if name not in left_out}
+        if not self._topics:
+            raise UserError(f"{settings.log} has no messages to play")
+        self.publications += self._topics.values()
+        for service in (self.pause, self.resume, self.step):
+            self.services[service.__name__] = service
+        self._frames = self._play()
+
+    @property
+    def _settings(self) -> Settings:
+        settings: Settings = self.parameters.groups[""]
+        return settings
+
+    def start(self) -> None:
+        self.port.set_alarm(0)
+
+    def pause(self) -> None:
+        """Stops playing."""
+        self.reconfigure(self.parameters.changed({"paused": True}))
+
+    def resume(self) -> None:
+        """Plays on."""
+        self.reconfigure(self.parameters.changed({"paused": False}))
+
+    def step(self, frames: Annotated[int, Meta(ge=1)] = 1) -> None:
+        """Plays this many frames, and pauses."""
+        self.pause()
+        for _ in range(frames):
+            if self._next_frame() is None:
+                break
+
+    def reconfigure(self, parameters: Parameters) -> None:
+        old, new = self.parameters.values(), parameters.values()
+        if fixed := [
+            name for name in old if old[name] != new[name] and name not in ("rate", "loop", "paused")
+        ]:
+            raise UserError(f"{fixed[0]} is fixed once the player has started")
+        self.parameters = parameters
+        self.port.set_alarm(0)
+
+    def waiting_for(self) -> str | None:
+        return "gf service call /player/resume (or /player/step)" if self._settings.paused else None
+
+    def on_event(self, event: Event) -> None:
+        if event.kind == "alarm" and not self._settings.paused and (gap := self._next_frame()) is not None:
+            rate = self._settings.rate
+            self.port.set_alarm(0 if rate == "max" else gap / rate)
+
+    def _next_frame(self) -> float | None:
+        gap = next(self._frames, None)
+        self.finished = gap is None
+        return gap
+
+    def _play(self) -> Iterator[float]:
+        """Publishes a frame's messages, then yields the game seconds until the next frame's."""
+        while True:
+            now = self._settings.start_offset
+            latched: dict[str, Packet] = {}
+            started = False
+            for seconds, packet in timed(self._source):
+                if packet.topic not in self._topics:
+                    continue
+                if seconds < now:
+                    latched.pop(packet.topic, None)
+                    if self._topics[packet.topic].latched and packet.topic != topics.STATE.name:
+                        latched[packet.topic] = packet
+                    continue
+                if started and seconds > now:
+                    yield seconds - now
+                now, started = seconds, True
+                for each in (*latched.values(), packet):
+                    self.port.publish(self._topics[each.topic], each.message)
+                latched.clear()
+            for each in latched.values():
+                self.port.publish(self._topics[each.topic], each.message)
+            if not self._settings.loop:
+                return
+            yield 0.01

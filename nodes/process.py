@@ -1,0 +1,110 @@
+"""Runs one node in this process, on the ZeroMQ bus."""
+
+import contextlib
+import inspect
+import math
+import signal
+import time
+from collections.abc import Callable
+
+from geofriends.msgs.bus.bus import Bus, Left
+from geofriends.msgs.message import Event, Message
+from geofriends.msgs.wire import Packet
+from geofriends.nodes.host import Host
+from geofriends.nodes.node import Node
+
+_QUIET = 1.0  # seconds without input, after which a node says what it is waiting for
+_CATCH_UP = 0.05  # the most seconds by which a late clock runs fast to make up
+_DRAIN = 0.05
+
+
+class Stop(BaseException):
+    """A signal asks the node to end."""
+
+
+class ProcessHost(Host):
+    bus: Bus
+
+    def __init__(self, node: Node) -> None:
+        super().__init__(node, sender="")
+        self._alarm: float | None = None
+        self._last_alarm = 0.0
+        self._listens_to = {topic.name for topic in self.subscriptions}
+
+    def send(self, topic: str, message: Message) -> None:
+        self.bus.publish(topic, message)
+
+    def has_listener(self, topic: str) -> bool:
+        return self.bus.has_listener(topic)
+
+    def set_alarm(self, seconds: float) -> None:
+        now = time.monotonic()
+        self._alarm = (self._last_alarm if now - self._last_alarm < seconds + _CATCH_UP else now) + seconds
+
+    def spin(self, graph: str, on_started: Callable[[], None] = lambda: None) -> None:
+        """Runs the node until it is finished or a signal stops it."""
+        node = self.node
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            signal.signal(number, self._on_signal)
+        services = {name: _help(service) for name, service in node.services.items()}
+        with contextlib.suppress(Stop), contextlib.ExitStack() as cleanup:
+            self.bus = cleanup.enter_context(
+                Bus(
+                    graph,
+                    node.name,
+                    self.publications,
+                    self.subscriptions,
+                    everything=node.tap is not None,
+                    lossy=node.lossy,
+                    services=services,
+                )
+            )
+            self.sender = self.bus.card.id
+            self.bus.await_subscribers()
+            self.start()
+            cleanup.callback(node.stop)
+            on_started()
+            self._loop()
+            if node.interruptible:
+                self.bus.close(linger=None)  # it finished by itself: its last word must arrive
+            else:
+                self._drain()
+
+    def _loop(self) -> None:
+        node, said = self.node, None
+        while not node.finished:
+            wait = _QUIET if self._alarm is None else self._alarm - time.monotonic()
+            received = self.bus.receive(wait)
+            if received:
+                self._dispatch(received)
+            elif self._alarm is None and (waiting := node.waiting_for()) != said and (said := waiting):
+                node.log.info("waiting for %s", waiting)
+            if self._alarm is not None and time.monotonic() >= self._alarm:
+                self._last_alarm, self._alarm = self._alarm, None
+                self.notify(Event("alarm"))
+
+    def _dispatch(self, received: Packet | Left) -> None:
+        if isinstance(received, Left):
+            self.notify(Event("left", received.id))
+            return
+        if self.node.tap:
+            self.node.tap(received)
+        if received.topic in self._listens_to:
+            self.deliver(received.topic, received.message)
+
+    def _drain(self) -> None:
+        """Takes in what was sent before the signal, however long the backlog."""
+        cutoff, newest = time.time_ns() + _DRAIN * 1e9, -math.inf
+        while newest < cutoff and (received := self.bus.receive(_DRAIN) or self.bus.receive(_DRAIN)):
+            self._dispatch(received)
+            if not isinstance(received, Left):
+                newest = received.header.time_ns or time.time_ns()
+
+    def _on_signal(self, *_: object) -> None:
+        self.node.finished = True
+        if self.node.interruptible:
+            raise Stop
+
+
+def _help(service: Callable[..., object]) -> str:
+    return f"{{{', '.join(inspect.signature(service).parameters)}}} {inspect.getdoc(service) or ''}"

@@ -1,0 +1,70 @@
+"""The recorder node: writes the graph's messages to a log, in causal order."""
+
+import math
+import time
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from geofriends.msgs.errors import UserError
+from geofriends.msgs.graph import NodeSpec
+from geofriends.msgs.log.causal import CausalOrder
+from geofriends.msgs.log.writer import LogWriter
+from geofriends.msgs.message import Event
+from geofriends.msgs.wire import Packet
+from geofriends.nodes.node import Node
+from geofriends.nodes.parameters import Parameters
+
+# Together these stay under the one second that a kill may cost.
+_WRITE_EVERY = 0.05
+_FLUSH_EVERY = 0.3
+_WAIT_FOR_CAUSE = 0.5
+
+
+class Settings(Struct):
+    log: Annotated[str, Meta(description="The file to write; by default, named by the time")] = ""
+    overwrite: Annotated[bool, Meta(description="Whether to replace an existing file")] = False
+    topics: Annotated[tuple[str, ...], Meta(description="Only these; by default, all")] = ()
+
+
+class RecorderNode(Node):
+    interruptible = False
+
+    def __init__(self, spec: NodeSpec) -> None:
+        super().__init__(spec, {"": Settings()})
+        self._settings: Settings = self.parameters.groups[""]
+        self._order = CausalOrder()
+        self._flushed = 0.0
+        self.tap = self._on_packet
+
+    def start(self) -> None:
+        path = self._settings.log or time.strftime("run-%Y%m%d-%H%M%S.mcap")
+        self._writer = LogWriter(path, self._settings.overwrite, self._settings.topics)
+        self.log.info("recording to %s", path)
+        self.port.set_alarm(_WRITE_EVERY)
+
+    def stop(self) -> None:
+        if not self._writer.closed:
+            self._write(give_up_before=math.inf)
+            self._writer.close()
+
+    def reconfigure(self, parameters: Parameters) -> None:
+        raise UserError("the recorder's parameters are fixed once it has started")
+
+    def on_event(self, event: Event) -> None:
+        if event.kind == "alarm":
+            now = time.monotonic()
+            self._write(give_up_before=now - _WAIT_FOR_CAUSE)
+            if now - self._flushed >= _FLUSH_EVERY:
+                self._writer.flush()
+                self._flushed = now
+            self.port.set_alarm(_WRITE_EVERY)
+
+    def _on_packet(self, packet: Packet) -> None:
+        self._order.add(packet, time.monotonic())
+
+    def _write(self, give_up_before: float) -> None:
+        only = self._settings.topics
+        for packet in self._order.release(give_up_before):
+            if not only or packet.topic in only:
+                self._writer.write(packet)

@@ -1,0 +1,187 @@
+"""Feeds nodes their recorded inputs, and compares their outputs with the recorded ones."""
+
+from collections import OrderedDict, deque
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import msgspec
+
+from geofriends.msgs import topics, wire
+from geofriends.msgs.agent import Markers, Status
+from geofriends.msgs.errors import UserError
+from geofriends.msgs.graph import NodeInfo, NodeSpec
+from geofriends.msgs.log import PROFILE
+from geofriends.msgs.log.reader import Log
+from geofriends.msgs.message import Event, Heard, Message
+from geofriends.msgs.wire import Packet
+from geofriends.nodes.agents.registry import describe
+from geofriends.nodes.host import Host
+from geofriends.nodes.kinds import PLAYING, make_node
+
+T = TypeVar("T")
+
+_RECENT_BYTES = 16 * 2**20  # of messages that a node may not have taken in yet
+_RECENT_COUNT = 30_000
+_ABSENT = "(absent)"
+
+
+@dataclass
+class Difference:
+    episode: int
+    frame: int
+    topic: str
+    field: str
+    recorded: Any
+    replayed: Any
+
+
+class Replay(Host):
+    """One recorded process of a node, run again."""
+
+    def __init__(self, spec: NodeSpec, first: Packet, compared: Collection[str]) -> None:
+        super().__init__(make_node(spec), first.header.sender)
+        assert isinstance(first.message, NodeInfo)
+        now = self.node.parameters.values()
+        was = first.message.parameters
+        self.changed = {
+            name: (was[name], now[name]) for name in was if _differ(was[name], now.get(name, was[name]))
+        }
+        self.identical = 0
+        self.difference: Difference | None = None
+        self._compared = compared
+        self._outputs: deque[tuple[str, Message]] = deque()
+        self._answers: deque[Any] = deque()
+        self._started = False
+        self._seen: dict[str, int] = {first.topic: 1}
+
+    def send(self, topic: str, message: Message) -> None:
+        if self._compares(topic):
+            self._outputs.append((topic, message))
+
+    def has_listener(self, topic: str) -> bool:
+        return True
+
+    def set_alarm(self, seconds: float) -> None:
+        """The log says when alarms rang."""
+
+    def consult(self, outside: Callable[[], T], answer_type: Any) -> T:
+        if not self._answers:
+            raise UserError("the node reads a file where the recorded one did not")
+        answer: T = msgspec.convert(self._answers.popleft(), answer_type)
+        return answer
+
+    def check(self, recorded: Packet, find: Callable[[Heard], Message | None]) -> None:
+        """Gives the node the inputs that led to this message, and compares what it says."""
+        message, causes = recorded.message, recorded.header.causes
+        inputs = [cause if isinstance(cause, Event) else (cause.topic, find(cause)) for cause in causes]
+        self._seen[recorded.topic] = self._seen.get(recorded.topic, 0) + 1
+        lost = any(isinstance(each, tuple) and each[1] is None for each in inputs)
+        if lost or self._seen[recorded.topic] != recorded.header.seq:
+            raise UserError(
+                f"{self.node.name} cannot be verified: the log lacks some of its messages before frame "
+                f"{message.frame}. Start the recorder first, as `gf launch --record` does"
+            )
+
+        self._answers += [each.value for each in inputs if isinstance(each, Event) and each.kind == "answer"]
+        replayed: Any = _ABSENT
+        try:
+            if not self._started:
+                self._started = True
+                self.start()
+            for each in inputs:
+                if isinstance(each, Event):
+                    if each.kind != "answer":
+                        self.notify(each)
+                elif each[1]:
+                    self.deliver(each[0], each[1])
+        except Exception as error:
+            replayed = f"(raised {describe(error)})"
+        if not self._compares(recorded.topic) and replayed is _ABSENT:
+            return
+
+        found: tuple[str, Any, Any] | None = ("(message)", recorded.topic, replayed)
+        if self._outputs:
+            topic, output = self._outputs.popleft()
+            found = (
+                ("(topic)", recorded.topic, topic) if topic != recorded.topic else _compare(message, output)
+            )
+        if found:
+            self.difference = Difference(message.episode, message.frame, recorded.topic, *found)
+        else:
+            self.identical += 1
+
+    def _compares(self, topic: str) -> bool:
+        return topic in self._compared if self._compared else topic != topics.NODES.name
+
+
+def replay(
+    log: Log, adjust: Callable[[NodeSpec], NodeSpec | None], compared: Collection[str] = ()
+) -> list[Replay]:
+    """Replays each node for which `adjust` returns a description, up to its first difference.
+
+    `adjust` must replace the names of planner files: nothing that a log names may be imported.
+    """
+    if only := log.metadata.get(PROFILE, {}).get("only"):
+        raise UserError(f"{log.path} holds only {only}; verifying needs a log of every topic")
+    replays: dict[str, Replay] = {}
+    recent = _Recent()
+    for packet in log:
+        message, sender = packet.message, packet.header.sender
+        if sender in replays:
+            if replays[sender].difference is None:
+                replays[sender].check(packet, recent.find)
+        elif (
+            isinstance(message, NodeInfo) and message.spec.kind in PLAYING and (spec := adjust(message.spec))
+        ):
+            replays[sender] = Replay(spec, packet, compared)
+        if not isinstance(message, Status | Markers):  # no node that is replayed takes these in
+            recent.add(packet)
+    return list(replays.values())
+
+
+class _Recent:
+    """The last of each topic, which may be latched, and a bounded run of the messages before."""
+
+    def __init__(self) -> None:
+        self._payloads: OrderedDict[Heard, bytes] = OrderedDict()
+        self._last: dict[tuple[str, str], Packet] = {}
+        self._bytes = 0
+
+    def add(self, packet: Packet) -> None:
+        self._last[packet.header.sender, packet.topic] = packet
+        self._payloads[Heard(packet.header.sender, packet.topic, packet.header.seq)] = packet.payload
+        self._bytes += len(packet.payload)
+        while self._payloads and (self._bytes > _RECENT_BYTES or len(self._payloads) > _RECENT_COUNT):
+            self._bytes -= len(self._payloads.popitem(last=False)[1])
+
+    def find(self, heard: Heard) -> Message | None:
+        last = self._last.get((heard.sender, heard.topic))
+        payload = last.payload if last and last.header.seq == heard.seq else self._payloads.get(heard)
+        return wire.decode(heard.topic, payload, type(last.message)).message if last and payload else None
+
+
+def _compare(recorded: Message, replayed: Message) -> tuple[str, Any, Any] | None:
+    # Through the wire format, as the recorded one went: a tuple comes back as a list.
+    replayed = wire.decode("", wire.encode(replayed), type(recorded)).message
+    replayed.header = recorded.header
+    if replayed == recorded:
+        return None
+    first, second = wire.fields_of(recorded), wire.fields_of(replayed)
+    for fields in (first, second):
+        fields.pop("wall_seconds", None)
+    return _differ(first, second)
+
+
+def _differ(recorded: Any, replayed: Any, field: str = "") -> tuple[str, Any, Any] | None:
+    """The first field that differs, with its two values."""
+    if isinstance(recorded, list | tuple) and isinstance(replayed, list | tuple):
+        recorded, replayed = dict(enumerate(recorded)), dict(enumerate(replayed))
+    if isinstance(recorded, dict) and isinstance(replayed, dict):
+        for key in recorded | replayed:
+            inner = f"{field}.{key}" if field else str(key)
+            if found := _differ(recorded.get(key, _ABSENT), replayed.get(key, _ABSENT), inner):
+                return found
+        return None
+    both_nan = recorded != recorded and replayed != replayed
+    return None if recorded == replayed or both_nan else (field, recorded, replayed)
