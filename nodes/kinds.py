@@ -15,6 +15,7 @@ PLAYING = {
 KINDS = PLAYING | {
     "recorder": "geofriends.nodes.recorder:RecorderNode",
     "player": "geofriends.nodes.player:PlayerNode",
+    "viewer": "geofriends.nodes.viewer.node:ViewerNode",
 }
 PER_CHARACTER = ("planner", "controller")
 

@@ -45,6 +45,7 @@ class PlannerNode(Node):
         self._markers = self.advertise(topics.MARKERS.under(who))
         self.subscriptions[topics.LEVEL] = self._on_level
         self.subscriptions[topics.REPLAN.under(who)] = self._on_replan
+        self.services["list_planners"] = self.list_planners
         self._level: Level | None = None
         self._early: Replan | None = None  # a request that overtook its level
         self._controller: str | None = None
@@ -52,6 +53,10 @@ class PlannerNode(Node):
 
     def start(self) -> None:
         self._offer(self.parameters)
+
+    def list_planners(self) -> list[str]:
+        """The names that `planner` can be set to."""
+        return [name for name in self.parameters.groups if name]
 
     def waiting_for(self) -> str | None:
         if self._level is None:

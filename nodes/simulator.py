@@ -2,7 +2,7 @@
 
 import time
 from functools import partial
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 from msgspec.structs import replace
@@ -16,6 +16,7 @@ from geofriends.nodes.node import LATER, Node, sender_of
 from geofriends.nodes.parameters import Parameters
 from geofriends.sim import LevelError, load_world, rules
 from geofriends.sim.game import Game
+from geofriends.sim.levels import BUNDLED
 
 _CLOCK_EVERY = 25  # frames
 _LIVE = ("speed", "realtime")  # changing any other parameter starts a new episode
@@ -49,10 +50,10 @@ class SimulatorNode(Node):
         for character in CHARACTERS:
             self.subscriptions[topics.ACTION.under(character)] = partial(self._on_action, character)
             self.subscriptions[topics.TELEOP.under(character)] = partial(self._on_teleop, character)
-        for service in (self.pause, self.resume, self.step, self.reset, self.load_level):
+        for service in (self.pause, self.resume, self.step, self.reset, self.load_level, self.list_levels):
             self.services[service.__name__] = service
         self._settings: Settings = self.parameters.groups[""]
-        self._episode = 0
+        self._episode, self._first_world = 0, self._settings.world
         self._teleop: dict[Character, tuple[Move, str]] = {}  # the move, and who holds it
         self._stepping: tuple[Request, int] | None = None  # the request, and its last frame
 
@@ -83,6 +84,10 @@ class SimulatorNode(Node):
     def load_level(self, level: int = 1, world: str | None = None) -> None:
         """Starts another level, of this world or another."""
         self._begin(self.parameters.changed({"level": level, "world": world or self._settings.world}))
+
+    def list_levels(self) -> dict[str, list[Any]]:
+        """The worlds that load_level knows of, and the playable levels of this one."""
+        return self.port.consult(partial(_choices, self._settings, self._first_world), dict[str, list[Any]])
 
     def reconfigure(self, parameters: Parameters) -> None:
         settings: Settings = parameters.groups[""]
@@ -232,3 +237,14 @@ def _read_level(settings: Settings) -> Level | str:
         return load_world(settings.world).level(settings.level, *settings.characters)
     except LevelError as error:
         return str(error)
+
+
+def _choices(settings: Settings, first_world: str) -> dict[str, list[Any]]:
+    def playable(world: str) -> list[int]:
+        try:
+            return [level.number for level in load_world(world).playable(*settings.characters)]
+        except LevelError:
+            return []
+
+    worlds = {world: playable(world) for world in (first_world, settings.world, *BUNDLED)}
+    return {"worlds": [world for world, levels in worlds.items() if levels], "levels": worlds[settings.world]}

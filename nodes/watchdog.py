@@ -35,7 +35,7 @@ def call_with_timeout(function: Callable[[], T], seconds: float) -> T:
         thread.join(_SLICE)
         if future.done():
             return future.result()
-        if not _is_untimed(thread):
+        if not is_untimed(thread):
             seconds -= _SLICE
     ctypes.pythonapi.PyThreadState_SetAsyncExc(
         ctypes.c_ulong(thread.ident or 0), ctypes.py_object(SystemExit)
@@ -43,7 +43,7 @@ def call_with_timeout(function: Callable[[], T], seconds: float) -> T:
     raise Hang
 
 
-def _is_untimed(thread: threading.Thread) -> bool:
+def is_untimed(thread: threading.Thread) -> bool:
     top = sys._current_frames().get(thread.ident or 0)
     return top is not None and any(
         frame.f_globals.get("__name__", "").startswith(_UNTIMED) for frame, _ in traceback.walk_stack(top)

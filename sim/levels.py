@@ -1,5 +1,6 @@
 """Reads the official game's level files."""
 
+import contextlib
 import math
 import re
 from dataclasses import dataclass
@@ -64,6 +65,14 @@ class World:
         except ValueError as error:
             raise LevelError(f"{self.source}, level {number}: {error}") from None
         return level
+
+    def playable(self, *characters: Character) -> list[Level]:
+        """The levels that hold each of `characters`, less those that are refused."""
+        levels = []
+        for number in self.numbers:
+            with contextlib.suppress(LevelError):
+                levels.append(self.level(number, *characters))
+        return levels
 
 
 def load_world(world: str | Path) -> World:

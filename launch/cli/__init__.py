@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from geofriends.launch.cli import bag, draw, graph, listings, start, topic
+from geofriends.launch.cli import bag, bench, draw, graph, listings, start, topic
 from geofriends.msgs.errors import UserError
 
 app = typer.Typer(
@@ -22,6 +22,7 @@ app.command()(start.run)
 app.command()(listings.levels)
 app.command()(listings.planners)
 app.command()(draw.draw)
+app.command()(bench.bench)
 for group in (topic.app, graph.node, graph.param, graph.service, bag.app):
     app.add_typer(group, no_args_is_help=True)
 
@@ -36,3 +37,7 @@ def main() -> None:
         sys.exit(f"gf: {error}")
     except BrokenPipeError:  # as after `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        if not error.strerror:
+            raise
+        sys.exit(f"gf: {error.filename}: {error.strerror}" if error.filename else f"gf: {error.strerror}")

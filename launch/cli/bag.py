@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, TextIO
 
 import typer
 
+from geofriends.launch.cells import as_cells
 from geofriends.launch.cli import verify
 from geofriends.launch.cli.options import (
     DEFAULT_GRAPH,
@@ -21,7 +22,7 @@ from geofriends.launch.cli.options import (
     remappings,
     topic_name,
 )
-from geofriends.launch.cli.output import as_cells, as_json, as_yaml, print_table
+from geofriends.launch.cli.output import as_json, as_yaml, print_table
 from geofriends.launch.cli.start import spin
 from geofriends.launch.cli.words import SeveralWords
 from geofriends.msgs import wire

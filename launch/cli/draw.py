@@ -5,36 +5,39 @@ from typing import Annotated
 
 import typer
 
-from geofriends.launch.cli.options import Planners
 from geofriends.msgs.errors import UserError
 
 
 def draw(
-    source: Annotated[str, typer.Argument(metavar="WORLD", help="A level file, or a bundled world.")],
-    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="The PNG to write.")],
-    level: Annotated[int, typer.Option(help="The level's number.")] = 1,
-    planner: Planners = None,
+    source: Annotated[
+        str, typer.Argument(metavar="WORLD|LOG", help="A level file, a bundled world or a log.")
+    ],
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="FILE", help="A .png, .svg or, for a log, .gif.")
+    ],
+    level: Annotated[int | None, typer.Option(help="The level of a world.", show_default="1")] = None,
+    planner: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Also draw this planner's plan.")
+    ] = None,
     seed: Annotated[int, typer.Option(help="The planner's seed.")] = 0,
+    episode: Annotated[int, typer.Option(min=1, help="Which level of a log, counting from 1.")] = 1,
+    layer: Annotated[list[str] | None, typer.Option(help="Only this layer of the plan; repeatable.")] = None,
+    scale: Annotated[
+        float | None, typer.Option(min=0.1, max=4, help="Pixels for each of the game's.")
+    ] = None,
 ) -> None:
-    """Draw a level and, with --planner, its plan."""
-    from geofriends.launch.runs import local_graph
-    from geofriends.msgs import topics
-    from geofriends.msgs.agent import Markers
-    from geofriends.sim import load_world
-    from geofriends.sim.picture import picture
-    from geofriends.sim.raster import rasterize
+    """Draw a level, its plan, or a recorded run."""
+    from geofriends.launch import pictures
+    from geofriends.launch.cli.verify import mention_cut
+    from geofriends.msgs.log.reader import Log, is_log
 
-    drawn = load_world(source).level(level)
-    plans: list[Markers] = []
-    if planner:
-        graph = local_graph(
-            source, level, dict.fromkeys(drawn.starts, planner[0]), seed, simulator={"paused": True}
-        )
-        for who in drawn.starts:
-            graph.listen(topics.MARKERS.under(who), plans.append)
-        graph.run()
-    markers = [marker for plan in plans for marker in plan.markers]
-    try:
-        rasterize(picture(drawn, None, markers, f"{drawn.world}, level {level}")).save(output)
-    except (OSError, ValueError) as error:
-        raise UserError(f"cannot write {output}: {error}") from None
+    if is_log(source):
+        if planner or level is not None:
+            raise UserError("a log has its own level and planner; choose among its levels with --episode")
+        run = pictures.recorded(log := Log(source), episode)
+        mention_cut(log)
+    else:
+        run = pictures.planned(source, 1 if level is None else level, planner, seed)
+    if layer:
+        run.keep_layers(layer)
+    pictures.save(run, output, scale)

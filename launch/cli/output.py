@@ -1,4 +1,4 @@
-"""Prints values as tables, YAML, JSON and CSV."""
+"""Prints values as tables, YAML and JSON."""
 
 import sys
 from collections.abc import Iterable, Sequence
@@ -44,22 +44,3 @@ def as_yaml(value: Any) -> str:
         value, Dumper=Dumper, sort_keys=False, default_flow_style=flow, width=120, allow_unicode=True
     )
     return text.removesuffix("...\n").rstrip()
-
-
-def as_cells(value: Any, column: str = "") -> dict[str, Any]:
-    """One CSV column for each nested field. A list stays one cell, as JSON."""
-    if isinstance(value, dict):
-        inner = (as_cells(each, f"{column}.{name}" if column else str(name)) for name, each in value.items())
-        return {name: cell for cells in inner for name, cell in cells.items()}
-    if value is None:
-        return {}
-    return {
-        spreadsheet_text(column or "value"): spreadsheet_text(value)
-        if isinstance(value, str)
-        else as_json(value)
-    }
-
-
-def spreadsheet_text(text: str) -> str:
-    """A spreadsheet would run text that starts like a formula."""
-    return f"'{text}" if text.startswith(("=", "+", "-", "@", "\t", "\r")) else text

@@ -1,5 +1,6 @@
 """`gf launch` and `gf run`."""
 
+import os
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -122,6 +123,8 @@ def run(
     if kind == "simulator" and who:
         parameters = {"world": who, "characters": [who]} | parameters
     who = (who or _missing_character(kind, graph)) if kind in PER_CHARACTER else None
+    if kind == "viewer" and parameters.get("log"):
+        graph = f"log-{os.getpid()}"  # it needs no other node, and so should not take a graph's viewer's name
     spin(NodeSpec(kind, who, parameters, remappings(remap), tuple(planner or ())), graph)
 
 

@@ -13,8 +13,9 @@ from typing import Annotated, Any
 
 import typer
 
+from geofriends.launch.cells import as_cells
 from geofriends.launch.cli.options import DEFAULT_GRAPH, Graph, Json, parse_fields, topic_name
-from geofriends.launch.cli.output import as_cells, as_json, as_yaml
+from geofriends.launch.cli.output import as_json, as_yaml
 from geofriends.msgs import wire
 from geofriends.msgs.bus.directory import Directory
 from geofriends.msgs.errors import UserError, unknown

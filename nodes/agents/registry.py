@@ -46,13 +46,17 @@ class Registry:
         followers = (planner.follower for planner in self.planners.values() if planner.follower)
         return {str(follower.route_type.__struct_config__.tag): follower for follower in followers}
 
-    def resolve(self, spec: str, character: Character) -> str:
-        """The name of the planner that `spec` means, which must play `character`."""
+    def name_of(self, spec: str) -> str:
         name = self._file_names.get(spec, spec)
         if is_file(name):
             raise UserError(f"{spec} was not named at the start; pass it as a further --planner")
         if name not in self.planners:
             raise unknown("planner", name, self.planners)
+        return name
+
+    def resolve(self, spec: str, character: Character) -> str:
+        """The name of the planner that `spec` means, which must play `character`."""
+        name = self.name_of(spec)
         if character not in (characters := self.planners[name].characters):
             raise UserError(
                 f"{name} cannot play the {character}: it plans only for the {' and '.join(characters)}"

@@ -1,0 +1,131 @@
+"""`gf bench`."""
+
+import contextlib
+import logging
+import math
+import os
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from geofriends.launch.cli.options import Json, assignments
+from geofriends.launch.cli.output import as_json, print_table, printable
+from geofriends.msgs.errors import UserError
+from geofriends.sim.score import BONUS, DIAMOND_VALUE, score
+
+if TYPE_CHECKING:
+    from geofriends.launch.bench.table import Line
+
+_log = logging.getLogger("gf bench")
+
+
+def bench(
+    words: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="WORLD... [node.parameter:=value]...",
+            help="Level files or bundled worlds, and parameters such as simulator.noise:=2.",
+        ),
+    ],
+    planner: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="A name or file.py:Class; repeat it to compare several."),
+    ] = None,
+    runs: Annotated[int, typer.Option(min=1, max=10_000, help="Seeds for each level.")] = 10,
+    seed: Annotated[int, typer.Option(min=0, max=2**31, help="The first seed.")] = 0,
+    level: Annotated[list[int] | None, typer.Option(help="Only this level; repeatable.")] = None,
+    jobs: Annotated[
+        int | None, typer.Option(min=1, max=1024, help="Processes.", show_default="all cores")
+    ] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")
+    ] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Keep the rows, a chart and failed runs' logs. Resumes."),
+    ] = None,
+    compare: Annotated[
+        Path | None, typer.Option(metavar="CSV", help="Other players' results to show too.")
+    ] = None,
+    bonus: Annotated[float, typer.Option(min=0, help="The score's bonus for finishing at once.")] = BONUS,
+    diamond_value: Annotated[float, typer.Option(min=0, help="The score for each diamond.")] = DIAMOND_VALUE,
+    json: Json = False,
+) -> None:
+    """Play worlds × planners × seeds, and print a table as the competition would."""
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    from geofriends.launch.bench import pool, report, table
+    from geofriends.launch.bench.jobs import key_of, make_jobs
+    from geofriends.launch.bench.published import read_published
+    from geofriends.launch.bench.store import Store
+
+    if not math.isfinite(bonus + diamond_value):
+        raise UserError("--bonus and --diamond-value must be finite numbers")
+    worlds, overrides = [w for w in words if ":=" not in w], assignments(w for w in words if ":=" in w)
+    others = read_published(compare, bonus, diamond_value) if compare else []
+    with contextlib.redirect_stdout(sys.stderr):  # a planner file may print as it loads
+        everything = make_jobs(worlds, level or (), planner or (), range(seed, seed + runs), overrides)
+    played = {(job.lost.world, job.lost.level) for job in everything}
+    others = [line for line in others if (line.world, line.level) in played]
+    if compare and not others:
+        _log.warning("%s has no results for these worlds", compare)
+
+    with contextlib.ExitStack() as cleanup:
+        store = Store(out, everything, {"bonus": bonus, "diamond_value": diamond_value}) if out else None
+        rows = dict(cleanup.enter_context(contextlib.closing(store)).rows) if store else {}
+        if rows:
+            _log.info("resuming: %d of %d runs are already in %s", len(rows), len(everything), out)
+        for row in rows.values() if json else ():
+            print(as_json(row), flush=True)
+        todo = [job for job in everything if key_of(job.lost) not in rows]
+        for job in todo:
+            job.record = store is not None
+        outcomes = (
+            pool.play_on_cluster(todo, scheduler) if scheduler else pool.play_here(todo, jobs or _cores())
+        )
+        cleanup.enter_context(contextlib.closing(outcomes))
+
+        console = Console(stderr=True)
+        columns = *Progress.get_default_columns(), MofNCompleteColumn()
+        bar = Progress(
+            *columns, console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal
+        )
+        cleanup.enter_context(bar)
+        task = bar.add_task("playing", total=len(everything), completed=len(rows))
+        for row, log in outcomes:
+            row.score = round(
+                score(row.completed, row.diamonds, row.seconds, row.time_limit, bonus, diamond_value), 2
+            )
+            rows[key_of(row)] = row
+            if store:
+                store.add(row, log)
+            if row.error:
+                _log.warning("%s, level %d, %s, seed %d: %s", *key_of(row), row.error)
+            if json:
+                print(as_json(row), flush=True)
+            bar.advance(task)
+
+    lines = table.with_totals(table.measured(rows[key_of(job.lost)] for job in everything) + others)
+    if out:
+        report.save_chart(lines, out / "chart.png")
+    if not json:
+        _print(lines)
+        if others:
+            print(f"Players from {compare} were measured elsewhere, not in this simulator.")
+
+
+def _print(lines: "list[Line]") -> None:
+    from geofriends.launch.bench.report import HEADINGS, cells
+
+    for world in dict.fromkeys(line.world for line in lines):
+        print(printable(world))
+        print_table(HEADINGS, (cells(line) for line in lines if line.world == world))
+        print()
+    print("Means with 95% intervals; a failed run counts at the time limit; totals add up the levels' means.")
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

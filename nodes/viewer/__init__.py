@@ -1,0 +1,1 @@
+"""The viewer node, its web server and its page."""

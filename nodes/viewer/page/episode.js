@@ -1,0 +1,60 @@
+// One episode's messages, kept so that any frame can be shown.
+
+const MOST_FRAMES = 60000;
+
+// The index of the last message at or before `frame`, or -1.
+export function indexAt(messages, frame) {
+  let [low, high] = [0, messages.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (messages[middle].frame <= frame) low = middle + 1;
+    else high = middle;
+  }
+  return low - 1;
+}
+
+export const at = (messages, frame) => messages[indexAt(messages, frame)];
+
+function append(messages, message) {
+  if (messages.length && message.frame < messages.at(-1).frame) return;
+  if (messages.push(message) > MOST_FRAMES) messages.splice(0, MOST_FRAMES / 10);
+}
+
+export class Episode {
+  states = [];
+  marks = []; // on the timeline
+  layers = new Set(["trail"]);
+
+  constructor(level) {
+    this.level = level;
+    const agent = () => ({ statuses: [], pictures: [], notes: [], planner: null });
+    this.agents = new Map(Object.keys(level.starts).map((character) => [character, agent()]));
+  }
+
+  get firstFrame() { return this.states[0]?.frame ?? 0; }
+  get lastFrame() { return this.states.at(-1)?.frame ?? 0; }
+
+  add(type, topic, message) {
+    const agent = this.agents.get(topic.split("/")[1]);
+    const mark = (kind, text) => this.marks.push({ frame: message.frame, kind, text });
+    if (type === "State") {
+      const before = this.states.at(-1)?.caught ?? message.caught;
+      if (message.caught.some((caught, i) => caught && !before[i])) mark("catch", "caught a diamond");
+      append(this.states, message);
+    } else if (!agent) {
+      return;
+    } else if (type === "Replan" && message.frame > 0) {
+      mark("replan", `replan: ${message.reason}`);
+    } else if (type === "Plan" && !message.failure) {
+      if (agent.planner && agent.planner !== message.planner) mark("swap", `swap to ${message.planner}`);
+      agent.planner = message.planner;
+    } else if (type === "Markers") {
+      append(agent.pictures, message);
+    } else if (type === "Status") {
+      append(agent.statuses, message);
+      if (message.notes.length) append(agent.notes, message);
+      for (const note of message.notes) if (/^(correction|cancelled)/.test(note)) mark("correction", note);
+    }
+    for (const marker of message.markers ?? []) this.layers.add(marker.layer);
+  }
+}

@@ -1,0 +1,90 @@
+// A controller's inside: its signals as plots, and its detail as tables.
+
+import { make, setText, sizedContext } from "./dom.js";
+import { at, indexAt } from "./episode.js";
+
+const WINDOW = 400; // frames
+const COLORS = ["#6ea8fe", "#ffd43b", "#ff8787", "#63e6be", "#da77f2", "#ffa94d"];
+
+export class Inside {
+  heading = make("h2");
+  plots = make("div", { className: "plots" });
+  note = make("p", { className: "note" });
+  detail = make("div", { className: "detail" });
+  controls = make("div", { className: "live" });
+  #groups = "";
+  #detail = "";
+
+  constructor(character) {
+    this.character = character;
+    this.element = make("section", { id: `agent-${character}` }, this.heading, this.controls, this.plots, this.note, this.detail);
+  }
+
+  show(agent, frame) {
+    const end = indexAt(agent.statuses, frame);
+    const status = agent.statuses[end];
+    setText(this.heading, [this.character, status?.planner, status?.move.replace("_", " ")].filter(Boolean).join(" · "));
+    const noted = at(agent.notes, frame);
+    setText(this.note, noted ? `frame ${noted.frame}: ${noted.notes.join("; ")}` : "");
+    this.#plot(agent.statuses.slice(Math.max(0, end - WINDOW), end + 1), frame);
+    if (this.#detail !== (this.#detail = JSON.stringify(status?.detail ?? {}))) {
+      const rows = Object.entries(status?.detail ?? {});
+      this.detail.replaceChildren(...rows.map(([name, value]) => make("div", {}, make("b", {}, name), render(value))));
+    }
+  }
+
+  // Velocities share one plot, and the other signals another.
+  #plot(statuses, frame) {
+    const names = Object.keys(statuses.at(-1)?.signals ?? {});
+    const isVelocity = (name) => /velocity|speed/.test(name);
+    const groups = [names.filter(isVelocity), names.filter((name) => !isVelocity(name))].filter((group) => group.length);
+    if (this.#groups !== (this.#groups = JSON.stringify(groups))) {
+      this.plots.replaceChildren(...groups.map((group) => {
+        const keys = group.map((_, i) => make("span", { style: `--mark: ${COLORS[i % COLORS.length]}` }));
+        return make("div", {}, make("canvas", { className: "plot" }), make("p", { className: "legend" }, ...keys));
+      }));
+    }
+    groups.forEach((group, g) => {
+      const [canvas, legend] = this.plots.children[g].children;
+      drawPlot(canvas, group, statuses, frame);
+      group.forEach((name, i) => setText(legend.children[i], `${name.replaceAll("_", " ")} ${text(statuses.at(-1).signals[name])}`));
+    });
+  }
+}
+
+function drawPlot(canvas, names, statuses, frame) {
+  const { clientWidth: width, clientHeight: height } = canvas;
+  const pen = sizedContext(canvas, width, height);
+  const sizes = statuses.flatMap(({ signals }) => names.map((name) => Math.abs(signals[name] ?? 0)));
+  const limit = Math.max(1, ...sizes);
+  Object.assign(pen, { fillStyle: "#12151c", font: "10px system-ui, sans-serif", lineWidth: 1.5, lineJoin: "round" });
+  pen.fillRect(0, 0, width, height);
+  pen.fillStyle = "#2c3342";
+  pen.fillRect(0, height / 2, width, 1);
+  names.forEach((name, i) => {
+    pen.beginPath();
+    for (const status of statuses) {
+      if (name in status.signals) pen.lineTo(width * (1 - (frame - status.frame) / WINDOW), height * (0.5 - (0.45 * status.signals[name]) / limit));
+    }
+    pen.strokeStyle = COLORS[i % COLORS.length];
+    pen.stroke();
+  });
+  pen.fillStyle = "#97a1b5";
+  pen.fillText(`±${text(limit)}`, 4, 11);
+}
+
+const isRecord = (value) => value !== null && typeof value === "object" && !Array.isArray(value);
+
+function text(value) {
+  if (typeof value === "number") return String(Number(value.toFixed(Math.abs(value) < 10 ? 2 : 0)));
+  if (Array.isArray(value)) return value.map(text).join(", ");
+  if (isRecord(value)) return Object.entries(value).map(([name, each]) => `${name} ${text(each)}`).join(" · ");
+  return String(value ?? "–");
+}
+
+function render(value) {
+  if (!Array.isArray(value) || !value.length || !value.every(isRecord)) return make("span", {}, text(value));
+  const columns = [...new Set(value.flatMap(Object.keys))];
+  const row = (tag, cells) => make("tr", {}, ...cells.map((cell) => make(tag, {}, text(cell))));
+  return make("table", {}, row("th", columns), ...value.map((record) => row("td", columns.map((name) => record[name]))));
+}

@@ -1,0 +1,95 @@
+// Takes in the viewer's stream, and redraws what has changed.
+
+import { tab } from "./api.js";
+import { $, setText } from "./dom.js";
+import { Episode, at } from "./episode.js";
+import { showGraph } from "./graph.js";
+import { Inside } from "./inside.js";
+import { Live } from "./live.js";
+import { Playback } from "./playback.js";
+import { drawStage, showLayers } from "./stage.js";
+import { showTimeline } from "./timeline.js";
+
+const stream = new EventSource(`stream/${tab}`);
+let setup, player, episode, drawnFrame;
+let insides = [];
+let early = []; // messages that overtook their level
+let stopped = false;
+const redraw = () => (drawnFrame = null);
+
+function receive(entries) {
+  let graph;
+  for (const entry of entries) {
+    const [type, , message] = entry;
+    if (type === "Setup") start(message);
+    else if (type === "Graph") graph = message;
+    else if (type === "Level") begin(message);
+    else if (type === "Clock") player.onClock?.(message);
+    else if (episode && [0, episode.level.episode].includes(message.episode)) episode.add(...entry);
+    else early = [...early.slice(-99), entry];
+    if (type !== "Graph") redraw();
+  }
+  if (graph) {
+    showGraph(graph, Boolean(setup.log));
+    player.onGraph?.(graph);
+  }
+}
+
+function start(message) {
+  setup = message;
+  if (setup.log) stream.close();
+  player ??= setup.log ? new Playback(setup, receive) : new Live();
+}
+
+function begin(level) {
+  episode = new Episode(level);
+  for (const entry of early.splice(0)) if (entry[2].episode === level.episode) episode.add(...entry);
+  player.begin();
+  setText($("title"), `${level.world} · level ${level.number}`);
+  setText($("description"), level.description);
+  const characters = [...episode.agents.keys()];
+  if (String(characters) === String(insides.map((inside) => inside.character))) return;
+  insides = characters.map((character) => new Inside(character));
+  for (const inside of insides) inside.controls.append(...(player.agentControls?.(inside.character) ?? []));
+  $("agents").replaceChildren(...insides.map((inside) => inside.element));
+}
+
+function showScore(state) {
+  const limit = episode.level.time_limit;
+  const caught = state.caught.filter(Boolean).length;
+  const won = caught === state.caught.length;
+  const bonus = won ? (setup.bonus * Math.max(0, limit - state.seconds)) / limit : 0;
+  setText($("clock"), `${state.seconds.toFixed(2)} / ${limit} s`);
+  setText($("diamonds"), `${caught} / ${state.caught.length}`);
+  setText($("score"), (bonus + caught * setup.diamond_value).toFixed(0));
+  setText($("outcome"), stopped ? "Viewer stopped" : !state.over ? "" : won ? "Completed" : "Out of time");
+  $("outcome").className = won && !stopped ? "good" : "bad";
+}
+
+let before = 0;
+function tick(now) {
+  requestAnimationFrame(tick);
+  const seconds = Math.min(0.25, (now - before) / 1000);
+  before = now;
+  if (!episode) return;
+  const frame = player.frame(episode, seconds);
+  if (frame === drawnFrame) return;
+  drawnFrame = frame;
+  showLayers(episode, redraw);
+  drawStage(setup, episode, frame);
+  showTimeline(episode, frame, (target) => player.seek(target, episode));
+  for (const inside of insides) inside.show(episode.agents.get(inside.character), frame);
+  const state = at(episode.states, frame);
+  if (state) showScore(state);
+}
+
+stream.onmessage = ({ data }) => {
+  stopped = false;
+  receive(JSON.parse(data));
+};
+stream.onerror = () => {
+  stopped = true;
+  redraw();
+};
+new ResizeObserver(redraw).observe($("stage-box"));
+requestAnimationFrame(tick);

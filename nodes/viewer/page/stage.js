@@ -1,0 +1,114 @@
+// Draws the level, the characters and the planners' markers.
+
+import { $, make, sizedContext } from "./dom.js";
+import { at, indexAt } from "./episode.js";
+
+const hiddenLayers = new Set();
+let listedLayers = "";
+
+export function showLayers(episode, onChange) {
+  const layers = [...episode.layers];
+  if (listedLayers === (listedLayers = JSON.stringify(layers))) return;
+  $("layers").replaceChildren(...layers.map((layer) => {
+    const onchange = ({ target }) => {
+      hiddenLayers[target.checked ? "delete" : "add"](layer);
+      onChange();
+    };
+    return make("label", {}, make("input", { type: "checkbox", checked: !hiddenLayers.has(layer), onchange }), layer);
+  }));
+}
+
+export function drawStage(setup, episode, frame) {
+  const { colors, arena, diamond } = setup;
+  const box = $("stage-box");
+  const scale = Math.min(box.clientWidth / arena.width, box.clientHeight / arena.height);
+  const [width, height] = [arena.width * scale, arena.height * scale];
+  Object.assign($("stage").style, { width: `${width}px`, height: `${height}px` });
+  const pen = sizedContext($("stage"), width, height);
+  pen.scale(scale, scale);
+  pen.lineJoin = pen.lineCap = "round";
+
+  pen.fillStyle = colors.sky;
+  pen.fillRect(0, 0, arena.width, arena.height);
+  for (const color of ["yellow", "green", "black"]) {
+    pen.fillStyle = colors[color];
+    for (const each of episode.level.obstacles) if (each.color === color) pen.fillRect(each.x, each.y, each.width, each.height);
+  }
+  pen.strokeStyle = colors.black;
+  pen.lineWidth = 2 * arena.border;
+  pen.strokeRect(0, 0, arena.width, arena.height);
+
+  const state = at(episode.states, frame);
+  episode.level.diamonds.forEach(([x, y], i) => {
+    const size = { width: diamond.side, height: diamond.side };
+    drawBox(pen, { x, y, angle: diamond.angle, ...size }, colors[state?.caught[i] ? "caught" : "diamond"]);
+  });
+
+  const markers = [];
+  for (const [character, agent] of episode.agents) {
+    markers.push(...(at(agent.pictures, frame)?.markers ?? []), ...(at(agent.statuses, frame)?.markers ?? []));
+    const bodies = episode.states.slice(0, indexAt(episode.states, frame) + 1).map((each) => each[character]);
+    const points = bodies.filter(Boolean).map(({ x, y }) => [x, y]);
+    markers.push({ layer: "trail", shape: "path", points, color: colors[`${character} trail`], size: 3, labels: [] });
+  }
+  const shown = markers.filter((marker) => !hiddenLayers.has(marker.layer));
+  for (const marker of shown) drawMarker(pen, marker);
+  if (state?.rectangle) drawBox(pen, state.rectangle, colors.rectangle, colors.black);
+  if (state?.circle) drawCircle(pen, state.circle, colors);
+  for (const marker of shown) drawLabels(pen, marker);
+}
+
+function paint(pen, fill, outline, width = 2) {
+  Object.assign(pen, { fillStyle: fill ?? "#0000", strokeStyle: outline ?? "#0000", lineWidth: width });
+  if (fill) pen.fill();
+  if (outline) pen.stroke();
+}
+
+function drawBox(pen, { x, y, width, height, angle }, fill, outline) {
+  pen.save();
+  pen.translate(x, y);
+  pen.rotate(angle);
+  pen.beginPath();
+  pen.roundRect(-width / 2, -height / 2, width, height, 3);
+  paint(pen, fill, outline);
+  pen.restore();
+}
+
+function drawDisc(pen, x, y, radius, fill, outline) {
+  pen.beginPath();
+  pen.arc(x, y, radius, 0, 2 * Math.PI);
+  paint(pen, fill, outline);
+}
+
+function drawCircle(pen, { x, y, radius, angle }, colors) {
+  drawDisc(pen, x, y, radius, colors.circle, colors.black);
+  drawDisc(pen, x + 0.6 * radius * Math.cos(angle), y + 0.6 * radius * Math.sin(angle), radius / 9, colors.black);
+}
+
+function drawMarker(pen, { shape, points, color, size }) {
+  if (shape === "dots") {
+    for (const [x, y] of points) drawDisc(pen, x, y, size, color);
+  } else if (shape === "boxes") {
+    for (let i = 1; i < points.length; i += 2) {
+      const [[left, top], [right, bottom]] = [points[i - 1], points[i]];
+      pen.beginPath();
+      pen.rect(left, top, right - left, bottom - top);
+      paint(pen, color, `${color.slice(0, 7)}80`, 1);
+    }
+  } else {
+    pen.beginPath();
+    points.forEach(([x, y], i) => (shape === "segments" && i % 2 === 0 ? pen.moveTo(x, y) : pen.lineTo(x, y)));
+    paint(pen, null, color, size);
+  }
+}
+
+function drawLabels(pen, { shape, points, color, size, labels }) {
+  Object.assign(pen, { font: "600 15px system-ui, sans-serif", fillStyle: color.slice(0, 7), strokeStyle: "#fffd", lineWidth: 4 });
+  labels.forEach((label, i) => {
+    const point = points[shape === "boxes" ? 2 * i : i];
+    if (!point) return;
+    const [x, y] = shape === "boxes" ? [point[0] + 4, point[1] + 17] : [point[0] + size + 4, point[1] - size - 1];
+    pen.strokeText(label, x, y);
+    pen.fillText(label, x, y);
+  });
+}

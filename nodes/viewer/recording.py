@@ -1,0 +1,38 @@
+"""A log as the page's source."""
+
+import logging
+from collections.abc import Generator
+from typing import Any
+
+import msgspec
+
+from geofriends.msgs.log.episodes import episode_of, levels_of
+from geofriends.msgs.log.reader import Log
+from geofriends.msgs.log.timeline import timed
+from geofriends.nodes.viewer.census import Census
+from geofriends.nodes.viewer.feed import as_array, as_entry, setup_entry
+
+
+class Recording:
+    """The page holds one episode at a time, and asks for each with a command."""
+
+    def __init__(self, path: str) -> None:
+        self._log = log = Log(path)
+        episodes = [f"{level.world}, level {level.number}, seed {level.seed}" for level in levels_of(log)]
+        if log.cut:
+            logging.getLogger("/viewer").warning(
+                "%s was cut short; showing it up to its last whole record", path
+            )
+        census, length = Census(), 0.0
+        for seconds, packet in timed(log):
+            census.add(packet)
+            length = seconds
+        graph = msgspec.json.encode(["Graph", "", census.take(length or 1)])
+        self._opening = as_array([setup_entry(log=log.path.name, cut=log.cut, episodes=episodes), graph])
+
+    def stream(self, tab: str) -> Generator[bytes, None, None]:
+        yield self._opening
+
+    def command(self, command: dict[str, Any]) -> Any:
+        packets = episode_of(self._log, max(1, msgspec.convert(command.get("episode"), int)))
+        return msgspec.Raw(as_array([entry for packet in packets if (entry := as_entry(packet))]))

@@ -1,0 +1,142 @@
+"""Importing this registers geofriends/Circle-v0 and geofriends/Rectangle-v0 with Gymnasium."""
+
+from pathlib import Path
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+
+from geofriends.msgs.game import CHARACTERS, MOVES, Character, Circle, Level, Rectangle
+from geofriends.sim import rules
+from geofriends.sim.game import Game
+from geofriends.sim.levels import MAX_COORDINATE, MAX_TIME_LIMIT, LevelError, load_world
+
+Observation = dict[str, NDArray[np.float32]]
+
+_SLOTS = 40  # for diamonds and for obstacles: enough that every official world has the same spaces
+_BOUND = 2.0 * MAX_COORDINATE
+
+
+class GeometryFriendsEnv(gymnasium.Env[Observation, int]):
+    """The reward is the change in the competition's score. docs/gymnasium.md lists the observations."""
+
+    metadata: dict[str, Any] = {"render_modes": ["rgb_array"], "render_fps": 25}
+    game: Game
+
+    def __init__(
+        self,
+        character: Character,
+        world: str | Path | None = None,
+        level: int | None = None,
+        frame_skip: int = 4,
+        noise: float = True,
+        render_mode: str | None = None,
+    ) -> None:
+        """With no `level`, each reset draws one of the world's."""
+        if not isinstance(frame_skip, int) or frame_skip < 1:
+            raise ValueError(f"frame_skip must be a whole number, at least 1, not {frame_skip!r}")
+        if render_mode not in (None, *self.metadata["render_modes"]):
+            raise ValueError(f"render_mode must be None or 'rgb_array', not {render_mode!r}")
+        self.character, self.frame_skip, self.noise, self.render_mode = (
+            character,
+            frame_skip,
+            noise,
+            render_mode,
+        )
+        self.metadata = self.metadata | {"render_fps": rules.FRAMES_PER_SECOND / frame_skip}
+        self._world = load_world(world or character)
+        playable = self._world.playable(character)
+        if not playable:
+            raise LevelError(f"{self._world.source}: no level that the {character} can play")
+        self._levels = playable if level is None else [self._world.level(level, character)]
+
+        self._diamond_slots = max(_SLOTS, *(len(each.diamonds) for each in playable))
+        self._obstacle_slots = max(_SLOTS, *(len(each.obstacles) for each in playable))
+        self.action_space = spaces.Discrete(len(MOVES[character]))  # type: ignore[assignment]
+        self.observation_space = spaces.Dict(  # type: ignore[assignment]
+            {
+                "circle": spaces.Box(-_BOUND, _BOUND, (5,)),
+                "rectangle": spaces.Box(-_BOUND, _BOUND, (5,)),
+                "diamonds": spaces.Box(-_BOUND, _BOUND, (self._diamond_slots, 3)),
+                "obstacles": spaces.Box(-_BOUND, _BOUND, (self._obstacle_slots, 6)),
+                "time_left": spaces.Box(0, MAX_TIME_LIMIT, (1,)),
+            }
+        )
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observation, dict[str, Any]]:
+        """`options={"level": n}` chooses the level for this episode."""
+        super().reset(seed=seed)
+        level = self._levels[self.np_random.integers(len(self._levels))]
+        if options and "level" in options:
+            level = self._world.level(options["level"], self.character)
+        self.game = Game(level, seed=int(self.np_random.integers(2**32)), noise=self.noise)
+        self._obstacles = _obstacles(level, self._obstacle_slots)
+        return self._observe(), self._info()
+
+    def step(self, action: int) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+        if not self.action_space.contains(action):
+            raise ValueError(f"{action!r} is no action; 0 to 4 are {', '.join(MOVES[self.character])}")
+        game, move = self.game, {str(self.character): MOVES[self.character][int(action)]}
+        before = game.score
+        for _ in range(self.frame_skip):
+            if game.step(**move).over:
+                break
+        return (
+            self._observe(),
+            game.score - before,
+            game.completed,
+            game.state.over and not game.completed,
+            self._info(),
+        )
+
+    def render(self) -> Any:
+        if self.render_mode is None:
+            return None
+        from geofriends.sim.picture import picture
+        from geofriends.sim.raster import rasterize
+
+        return np.array(rasterize(picture(self.game.level, self.game.state), scale=0.5))
+
+    def _observe(self) -> Observation:
+        level, state = self.game.level, self.game.state
+        diamonds = np.zeros((self._diamond_slots, 3), np.float32)
+        for i, (point, caught) in enumerate(zip(level.diamonds, state.caught, strict=True)):
+            if not caught:
+                diamonds[i] = *point, 1
+        return {
+            "circle": _sensors(state.circle),
+            "rectangle": _sensors(state.rectangle),
+            "diamonds": diamonds,
+            "obstacles": self._obstacles.copy(),
+            "time_left": np.array([max(0, level.time_limit - state.seconds)], np.float32),
+        }
+
+    def _info(self) -> dict[str, Any]:
+        state = self.game.state
+        return {"level": self.game.level.number, "seconds": state.seconds, "diamonds": sum(state.caught)}
+
+
+def _sensors(body: Circle | Rectangle | None) -> NDArray[np.float32]:
+    if body is None:
+        return np.zeros(5, np.float32)
+    size = body.radius if isinstance(body, Circle) else body.height
+    return np.clip(np.array([body.x, body.y, body.vx, body.vy, size], np.float32), -_BOUND, _BOUND)
+
+
+def _obstacles(level: Level, slots: int) -> NDArray[np.float32]:
+    rows = np.zeros((slots, 6), np.float32)
+    for i, box in enumerate(level.obstacles):
+        rows[i] = box.x, box.y, box.width, box.height, box.blocks("circle"), box.blocks("rectangle")
+    return rows
+
+
+for _character in CHARACTERS:
+    gymnasium.register(
+        f"geofriends/{_character.title()}-v0",
+        f"{__name__}:GeometryFriendsEnv",
+        kwargs={"character": _character},
+    )
