@@ -123,22 +123,22 @@
     <Description>
       <Line value="The temple: in by the roof, out through the yellow door." />
     </Description>
-    <BallStartingPosition X="120" Y="720" />
+    <BallStartingPosition X="100" Y="720" />
     <SquareStartingPosition X="-1000" Y="-1000" />
     <Collectibles>
-      <Collectible X="232" Y="470" />
-      <Collectible X="960" Y="250" />
-      <Collectible X="640" Y="500" />
+      <Collectible X="264" Y="470" />
+      <Collectible X="940" Y="290" />
+      <Collectible X="640" Y="530" />
       <Collectible X="640" Y="712" />
       <Collectible X="1160" Y="712" />
     </Collectibles>
     <BlackObstacles>
-      <Obstacle width="176" height="32" X="160" Y="544" centered="false" />
-      <Obstacle width="224" height="32" X="336" Y="320" centered="false" />
-      <Obstacle width="304" height="32" X="720" Y="320" centered="false" />
-      <Obstacle width="32" height="408" X="336" Y="352" centered="false" />
-      <Obstacle width="32" height="248" X="992" Y="352" centered="false" />
-      <Obstacle width="240" height="32" X="520" Y="560" centered="false" />
+      <Obstacle width="136" height="32" X="200" Y="544" centered="false" />
+      <Obstacle width="224" height="32" X="336" Y="360" centered="false" />
+      <Obstacle width="304" height="32" X="720" Y="360" centered="false" />
+      <Obstacle width="32" height="368" X="336" Y="392" centered="false" />
+      <Obstacle width="32" height="208" X="992" Y="392" centered="false" />
+      <Obstacle width="240" height="32" X="520" Y="592" centered="false" />
     </BlackObstacles>
     <GreenObstacles>
       <Obstacle width="32" height="160" X="992" Y="600" centered="false" />
@@ -147,29 +147,31 @@
   </Level7>
   <Level8>
     <Description>
-      <Line value="Stepping stones: narrow landings, with a long way down." />
+      <Line value="Stepping stones: narrow landings, and one long way back up." />
     </Description>
-    <BallStartingPosition X="120" Y="720" />
+    <BallStartingPosition X="300" Y="720" />
     <SquareStartingPosition X="-1000" Y="-1000" />
     <Collectibles>
-      <Collectible X="360" Y="500" />
-      <Collectible X="680" Y="380" />
-      <Collectible X="1000" Y="260" />
-      <Collectible X="640" Y="90" />
-      <Collectible X="136" Y="150" />
+      <Collectible X="248" Y="336" />
+      <Collectible X="456" Y="344" />
+      <Collectible X="712" Y="130" />
+      <Collectible X="952" Y="352" />
+      <Collectible X="1176" Y="250" />
+      <Collectible X="1176" Y="712" />
     </Collectibles>
     <BlackObstacles>
-      <Obstacle width="96" height="32" X="312" Y="568" centered="false" />
-      <Obstacle width="80" height="32" X="640" Y="448" centered="false" />
-      <Obstacle width="80" height="32" X="960" Y="328" centered="false" />
-      <Obstacle width="240" height="32" X="40" Y="216" centered="false" />
+      <Obstacle width="136" height="176" X="40" Y="584" centered="false" />
+      <Obstacle width="104" height="32" X="200" Y="400" centered="false" />
+      <Obstacle width="96" height="32" X="408" Y="408" centered="false" />
+      <Obstacle width="96" height="32" X="664" Y="392" centered="false" />
+      <Obstacle width="96" height="32" X="904" Y="416" centered="false" />
+      <Obstacle width="112" height="32" X="1128" Y="400" centered="false" />
     </BlackObstacles>
     <GreenObstacles>
-      <Obstacle width="80" height="280" X="640" Y="480" centered="false" />
+      <Obstacle width="48" height="320" X="432" Y="440" centered="false" />
+      <Obstacle width="48" height="336" X="688" Y="424" centered="false" />
+      <Obstacle width="48" height="312" X="928" Y="448" centered="false" />
     </GreenObstacles>
-    <YellowObstacles>
-      <Obstacle width="96" height="32" X="456" Y="200" centered="false" />
-    </YellowObstacles>
     <TimeLimit value="120" />
   </Level8>
 </Levels>

@@ -15,7 +15,8 @@ _HALF_DIAMOND = rules.DIAMOND_SIDE / 2
 _SQUEEZE = 0.5  # px by which the circle may overlap a box and still pass it
 _KICK = 0.045  # a landing's random sideways kick, as a share of its vertical change of speed
 _SAFE_MARGIN = 8.0  # px from a drop, after the worst kick
-_CORNER_RISK = 0.15
+_MARGIN = 4.0  # px by which a flight should touch a diamond, or clear a corner
+_BOUNCE_RISK, _CORNER_RISK, _EDGE_RISK = 0.02, 0.15, 0.8
 _SOFT = 30.0  # px/s: a slower contact is rolling, not a bounce
 
 
@@ -24,7 +25,7 @@ class Disc:
 
     def __init__(self, obstacles: Iterable[Obstacle], diamonds: Iterable[Point], radius: float) -> None:
         self.radius, self.jump_speed = radius, rules.jump_speed(radius)
-        self.terrain = Terrain(obstacles, diamonds, radius)
+        self.terrain = Terrain(obstacles, diamonds, radius + _MARGIN)
         self.terrain.find_ledges(self._shadow)
         mass = rules.CIRCLE_MASS + max(0.0, radius - rules.CIRCLE_RADIUS)
         acceleration = rules.ROLL_TORQUE / (1.5 * mass * radius)
@@ -53,14 +54,17 @@ class Disc:
     def fly(self, x: float, y: float, vx: float, vy: float, brake_below: float = 0.0) -> Flight | None:
         """Once below `brake_below` it spins against its motion, as the controller does, to land dead."""
         near, radius, top_rim = self.terrain.near, self.radius, self.top_rim
-        fall, spin_up, start_x = rules.GRAVITY * TICK, self.spin_up * TICK, x
+        fall, spin_up = rules.GRAVITY * TICK, self.spin_up * TICK
         rim, diamonds, risk, trail = vx, 0, 0.0, []
+        kicked = scatter = 0.0  # the random speed that its bounces may add, and the distance that makes
+        grazed = False
         for tick in range(MAX_TICKS):
             if tick % TRAIL_TICKS == 0:
                 trail.append((x, y))
             x += vx * TICK
             y += (vy + fall / 2) * TICK
             vy += fall
+            scatter += kicked * TICK
             if y > brake_below:
                 excess = rim + 2 * vx
                 if excess > spin_up and rim > -top_rim:
@@ -69,13 +73,15 @@ class Disc:
                     rim += spin_up
             boxes, gems = near(x, y)
             if gems:
-                diamonds |= self.touched(x, y, margin=2.0)
+                diamonds |= self.touched(x, y, margin=_MARGIN + scatter)
             for left, top, right, bottom in boxes:
                 dx = x - left if x < left else x - right if x > right else 0.0
                 dy = y - top if y < top else y - bottom if y > bottom else 0.0
-                if dx * dx + dy * dy >= radius * radius:
-                    continue
                 distance = math.hypot(dx, dy)
+                if dx and dy and distance < radius + _MARGIN + scatter and abs(vy) > _SOFT:
+                    grazed = grazed or y > brake_below
+                if distance >= radius:
+                    continue
                 if not distance:
                     return None
                 nx, ny, depth = dx / distance, dy / distance, radius - distance
@@ -87,14 +93,16 @@ class Disc:
                     if not ledge.left <= x <= ledge.right and ledge.margin(x) > 0:
                         x = min(max(x, ledge.left), ledge.right)
                     hop, rest, spread = self._settle(x, vx, vy, rim)
-                    lack = _SAFE_MARGIN + spread - min(ledge.margin(x + hop), ledge.margin(rest))
-                    risk += max(0.0, lack / (_SAFE_MARGIN + spread)) ** 2
+                    safe = _SAFE_MARGIN + spread + scatter
+                    lack = 1 - min(ledge.margin(x), ledge.margin(x + hop), ledge.margin(rest)) / safe
+                    risk += _CORNER_RISK * grazed + min(_EDGE_RISK, max(0.0, lack) ** 2 / 3)
                     trail.append((x, top - radius))
                     seconds = tick * TICK + abs(vy) / rules.GRAVITY
                     return Flight(ledge, x, rest, seconds, diamonds, risk, tuple(trail))
                 bounce = 1 + rules.RESTITUTION * (approach > _SOFT)
-                if dx and dy and approach > _SOFT and (y > brake_below or abs(x - start_x) > radius):
-                    risk += _CORNER_RISK
+                if approach > _SOFT:
+                    kicked += _KICK * bounce * approach / 2
+                    risk += _CORNER_RISK if dx and dy else _BOUNCE_RISK
                 x, y = x + nx * depth * bounce, y + ny * depth * bounce
                 wall = right <= rules.LEFT or left >= rules.RIGHT
                 grip = (rules.CIRCLE_WALL_FRICTION if wall else rules.CIRCLE_FRICTION) * bounce * approach

@@ -13,6 +13,10 @@ _TOUCHING = 2.5  # px above the ground
 _BOUNCE = 8.0  # px/s of velocity change that gravity does not explain
 _SETTLED = 45.0  # px/s upwards, after a bounce
 _CLOSE, _CLOSE_ENOUGH = 5.0, 40.0  # px between the predicted and the planned landing
+_ON_SPEED = 5.0  # px/s
+_SAFE = 0.06  # of risk
+_NUDGE = 40.0  # px/s
+_AT_LIMIT = 0.9
 _FAR = 220.0  # px to the next point, from which it need not wait for the bouncing to end
 _KEEP_OFF = 45.0  # px from a drop, while it bounces
 _GUESSED_LANDING = 20.0  # px of error allowed when the landing is just the next point
@@ -28,7 +32,7 @@ class CircleSkills(Skills):
         super().__init__(disc.terrain, disc.motion, notes)
         self._disc = disc
         self._vx, self._rim = 0.0, math.nan
-        self._bounced = False
+        self._bounced = self._rolling = False
 
     def sense(self, state: State, last_move: Move, frames: int) -> None:
         body, disc = state.body("circle"), self._disc
@@ -38,10 +42,14 @@ class CircleSkills(Skills):
         if way := (last_move == "roll_right") - (last_move == "roll_left"):
             rim = max(-disc.top_rim, min(disc.top_rim, rim + way * disc.spin_up * rules.DT * frames))
         self._bounced = push > _BOUNCE and last_move != "jump"
-        if math.isnan(rim) or (push > 0.5 and not self._bounced):
+        self._rolling = 0.5 < push <= _BOUNCE
+        if math.isnan(rim):
             rim = body.vx
+        elif self._rolling:  # friction at its limit means that it slips, trading speed for spin
+            slips = abs(push_x) > _AT_LIMIT * rules.CIRCLE_FRICTION * (self.vy + _FALL)
+            rim = rim - 2 * push_x if slips else body.vx
         elif self._bounced and abs(push_y) > 1.2 * abs(push_x):  # a floor or a ceiling
-            slid = abs(push_x) > 0.9 * rules.CIRCLE_FRICTION * abs(push_y)
+            slid = abs(rim + self._vx * sign(push_y)) / 3 > rules.CIRCLE_FRICTION * abs(push_y)
             rim = rim + 2 * push_x * sign(push_y) if slid else -body.vx * sign(push_y)
         elif self._bounced:
             rim -= 2 * push_y * sign(push_x)
@@ -94,14 +102,15 @@ class CircleSkills(Skills):
         error = math.dist(self.landing, target.landing)
         if point.landing is None:
             return error < _GUESSED_LANDING
+        if last_chance and (abs(self._vx - target.velocity) < _ON_SPEED or not target.velocity):
+            return True  # it is where the plan wanted it, and the plan weighed the risk
         if abs(self.landing[1] - target.landing[1]) > 1:
             return False
+        if last_chance and not self._can_stop(target):
+            return True  # any jump that lands is better than rolling off
         catches = all(self.caught[i] or flight.diamonds >> i & 1 for i in point.catches)
-        if last_chance:  # with the drop too near to stop, any jump that lands is better than none
-            return (catches and error < _CLOSE_ENOUGH) or not self._can_stop(target) or not target.velocity
-        return catches and error < (
-            _CLOSE_ENOUGH if point.type == "diamond_above" and not flight.risk else _CLOSE
-        )
+        tolerance = _CLOSE_ENOUGH if last_chance or point.type == "diamond_above" else _CLOSE
+        return catches and flight.risk < _SAFE and error < tolerance
 
     def _can_stop(self, target: Target) -> bool:
         ledge = self.terrain.ledge_at(target.point.x, target.ground)
@@ -127,7 +136,8 @@ class CircleSkills(Skills):
         radius, ledge = self._disc.radius, None
         while ledge is None:
             self.watch()
-            yield 0.0
+            perched = self._rolling and abs(self.vy) < _BOUNCE  # on a corner, where braking would hold it
+            yield _NUDGE * sign(target.landing[0] - self.x) if perched and target.landing else 0.0
             if self.vy < _FALL and (self._bounced or self.vy > -_FALL):
                 ledge = self.terrain.ledge_under(self.x, self.y)
                 if ledge and ledge.y - self.y > radius + 2 * _TOUCHING:

@@ -7,15 +7,14 @@ from typing import NamedTuple
 from geofriends.msgs.game import Circle, Point, Rectangle
 from geofriends.msgs.path import PathPoint, PointType
 from geofriends.nodes.agents.rrt.circle_flight import Disc
-from geofriends.nodes.agents.rrt.domain import GO, Domain, Place, Step, Tactic
+from geofriends.nodes.agents.rrt.domain import EDGE_MARGIN, GO, Domain, Place, Step, Tactic
 from geofriends.nodes.agents.rrt.flight import Flight
 from geofriends.nodes.agents.rrt.terrain import Ledge, sign
 
-_SPEEDS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.98)  # of the top speed
+_SPEEDS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.98)  # of the most that a ledge allows
 _ERRORS = ((3.0, 3.0), (-3.0, -3.0))  # px and px/s that a take-off may be off by
 _STRETCH = 160.0  # px of ledge on which one of several equivalent take-offs is enough
 _TRIES = 4
-_MAX_RISK = 1.2
 _TOUCH_MARGIN = 8.0
 _ON_THE_GROUND = 4.0  # px
 _BOUNCING = 40.0  # px/s
@@ -64,7 +63,8 @@ class CircleDomain(Domain):
         return (x for x, y in self.terrain.diamonds if highest < y < ledge.y and ledge.left < x < ledge.right)
 
     def _survey(self, ledge: Ledge) -> Iterator[tuple[Place, Step]]:
-        speeds = [round(share * self.motion.top_speed) for share in _SPEEDS]
+        fastest = self.motion.to_stop(max(ledge.right - ledge.left - EDGE_MARGIN, EDGE_MARGIN))
+        speeds = [round(share * fastest) for share in _SPEEDS]
         velocities = [0, *speeds, *(-speed for speed in speeds)]
         jumps = [(x, v) for x in self.stops(ledge) for v in velocities]
         falls = [(ledge.end(way) + way, way * v) for way in GO if ledge.drops(way) for v in speeds]
@@ -83,7 +83,7 @@ class CircleDomain(Domain):
         for x, velocity in take_offs:
             start = self.run_up(ledge, x, velocity, self._radius)
             flight = start and fly(x, y, velocity)
-            if start and flight and flight.risk < _MAX_RISK and (flight.diamonds or flight.ledge != ledge):
+            if start and flight and (flight.diamonds or flight.ledge != ledge):
                 outcome = flight.ledge, flight.diamonds, sign(velocity), x // _STRETCH
                 alike[outcome].append(_Launch(start, x, velocity, flight))
         for launches in alike.values():
@@ -102,8 +102,7 @@ class CircleDomain(Domain):
                 if risk < flight.risk + 0.02:
                     break
             best = min(tried, key=self._cost)
-            if best.flight.risk < _MAX_RISK:
-                yield best
+            yield best
 
     def _cost(self, launch: _Launch) -> float:
         return launch.flight.cost + abs(launch.velocity) / self.motion.acceleration

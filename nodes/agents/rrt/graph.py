@@ -4,10 +4,15 @@ import heapq
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from random import Random
 
 from geofriends.nodes.agents.rrt.domain import Domain, Place, Step
 
 _CLEARLY_SOONER = 0.05  # seconds
+_FIRST_REWARD, _LAST_REWARD = 3.0, 1000.0  # seconds that a diamond is worth
+_NODES_PER_DOUBLING = 1200
+_NEARLY = 1.0  # seconds
+_FRONT, _DRAWN = 64, 6  # nodes
 
 
 @dataclass(slots=True, eq=False)
@@ -33,32 +38,48 @@ class Node:
 
 
 class Graph:
+    """Its expandable nodes are queued by when their next step would end, less a reward for each diamond."""
+
     def __init__(self, root: Node, domain: Domain) -> None:
         self.nodes: list[Node] = []
         self._domain = domain
         self._soonest: dict[tuple[Place, int], float] = {}
-        self._queue: list[tuple[int, float, int]] = []
+        self._queue: list[tuple[float, int]] = []
+        self._reward = _FIRST_REWARD
         self.add_new_node(root)
 
     def add_new_node(self, node: Node) -> None:
         node.untried = self._domain.steps(node.place)[::-1]
         self._soonest[node.place, node.caught] = node.seconds
-        heapq.heappush(self._queue, (-node.caught.bit_count(), node.seconds, len(self.nodes)))
+        heapq.heappush(self._queue, (self._rank(node), len(self.nodes)))
         self.nodes.append(node)
+        if len(self.nodes) % _NODES_PER_DOUBLING == 0 and self._reward < _LAST_REWARD:
+            self._reward *= 2  # a small tree weighs its options; a large one has to get on with it
+            self._queue = sorted((self._rank(self.nodes[index]), index) for _, index in self._queue)
 
     def is_new(self, node: Node) -> bool:
         """Whether no node gets to the same place, with the same diamonds, about as soon."""
         return node.seconds < self._soonest.get((node.place, node.caught), math.inf) - _CLEARLY_SOONER
 
     def most_promising(self) -> Node | None:
-        """Of the expandable nodes with the most diamonds, the one whose next step ends soonest."""
         while self._queue:
-            rank, due, index = self._queue[0]
-            node = self.nodes[index]
-            if not node.untried or node.seconds > self._soonest[node.place, node.caught]:
+            queued, index = self._queue[0]
+            rank = self._rank(self.nodes[index])
+            if rank == math.inf:
                 heapq.heappop(self._queue)
-            elif (ends := node.seconds + node.untried[-1].seconds) > due:
-                heapq.heapreplace(self._queue, (rank, ends, index))
+            elif rank > queued:
+                heapq.heapreplace(self._queue, (rank, index))
             else:
-                return node
+                return self.nodes[index]
         return None
+
+    def rivals(self, leader: Node, random: Random) -> list[Node]:
+        """Some expandable nodes, drawn at random, that are nearly as promising as `leader`."""
+        drawn = (self.nodes[index] for _, index in random.choices(self._queue[:_FRONT], k=_DRAWN))
+        worst = self._rank(leader) + _NEARLY
+        return [node for node in drawn if self._rank(node) < worst]
+
+    def _rank(self, node: Node) -> float:
+        if not node.untried or node.seconds > self._soonest[node.place, node.caught]:
+            return math.inf
+        return node.seconds + node.untried[-1].seconds - self._reward * node.caught.bit_count()

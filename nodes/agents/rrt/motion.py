@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 _RESERVE = 0.82  # the share of its strength that a plan counts on; the rest corrects errors
 _HOMING = 4.0  # px/s for each px left, on the last few px
-_SETTLING = 12.0  # px before a point at which its velocity should already hold
+_SETTLING = 20.0  # px before a point at which its velocity should already hold
 
 
 class Motion(NamedTuple):

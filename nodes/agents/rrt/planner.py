@@ -22,8 +22,6 @@ from geofriends.nodes.agents.rrt.rectangle_flight import slab_in
 from geofriends.nodes.agents.rrt.rectangle_tactics import RectangleDomain
 from geofriends.sim import rules
 
-_NEIGHBOURS = 8  # nodes drawn when looking for the one nearest to a random point
-
 
 class Rrt(Planner):
     """Grows a random tree of tactics, and marks the level with points for a PID controller."""
@@ -35,7 +33,7 @@ class Rrt(Planner):
     step: Annotated[float, Meta(ge=8, le=48, description="Length of one go left or go right, in px")] = 28.0
     exploration: Annotated[
         float, Meta(ge=0, le=1, description="Share of iterations that grow towards a random point")
-    ] = 0.2
+    ] = 0.3
 
     def plan(self, problem: Problem) -> Path | Failure:
         search = self.search(problem)
@@ -86,14 +84,12 @@ class Search:
         return trace_back(best)
 
     def get_available_state(self) -> Node | None:
-        """An expandable state: one near a random point of the level, or else the most promising."""
-        random = self._random
-        if random.random() < self._exploration:
-            target = random.uniform(rules.LEFT, rules.RIGHT), random.uniform(rules.TOP, rules.FLOOR)
-            drawn = [node for node in random.choices(self.graph.nodes, k=_NEIGHBOURS) if node.untried]
-            if drawn:
-                return min(drawn, key=lambda node: math.dist(target, node.place[:2]))
-        return self.graph.most_promising()
+        """The most promising expandable state, or one of its rivals that is nearer to a random point."""
+        random, leader = self._random, self.graph.most_promising()
+        if leader is None or random.random() >= self._exploration:
+            return leader
+        target = random.uniform(rules.LEFT, rules.RIGHT), random.uniform(rules.TOP, rules.FLOOR)
+        return min([leader, *self.graph.rivals(leader, random)], key=lambda x: math.dist(target, x.place[:2]))
 
     def apply_tactics(self, x: Node) -> Node:
         """The state after the quickest tactic that has not yet been tried from `x`."""

@@ -14,7 +14,7 @@ THRESHOLDS: dict[PointType, float] = {
     "fall": 4.0,
     "morph": 6.0,
     "diamond_above": 12.0,
-    "gap": 3.0,
+    "gap": 1.0,
     "jump": 16.0,
 }
 _EARLY, _COAST = 30.0, 140.0  # px before and after its point that a morph at speed takes up

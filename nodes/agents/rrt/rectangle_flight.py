@@ -11,6 +11,8 @@ from geofriends.nodes.agents.rrt.terrain import DIAMOND_TIP, Box, Ledge, Span, T
 from geofriends.sim import rules
 
 FLAT, TALL = 52.0, 190.0  # the heights that morphing ends at, to within a step
+FULL_STRETCH = 196.0  # reached by ducking a little and growing again
+CLEAR_TO_FLATTEN = 25.0  # px of drop; any sooner, it would catch on the edge again
 CLEAR_OF_EDGE = 6.0  # px of drop, after which it may steer
 
 _PUSH = rules.MOVE_FORCE / rules.RECTANGLE_MASS
@@ -21,6 +23,7 @@ IN_AIR = Motion(0.92 * _PUSH, 0.92 * _PUSH, top_speed=500.0)
 _WIDEST_BRIDGE = 130.0  # px of gap that it crosses flat
 _KICK = 0.2  # a landing's random sideways kick, as a share of its vertical change of speed
 _SAFE_MARGIN = 10.0  # px from a drop, after the worst kick
+_ROOF_MARGIN = 5.0  # px
 _NEAR_GAP = 70.0  # px
 _WALL_RISK = 0.0004  # for each px/s of impact
 
@@ -43,8 +46,17 @@ class Slab:
 
     def can_widen(self, x: float, y: float, height: float) -> bool:
         return self.is_clear(
-            x, y, half_width(height - rules.MORPH_STEP) + 4, height / 2 - 2 * rules.MORPH_STEP
+            x, y, half_width(height - rules.MORPH_STEP) + 0.5, height / 2 - 2 * rules.MORPH_STEP
         )
+
+    def can_grow(self, x: float, ground: float, height: float, taller: float) -> bool:
+        """As it passes the height of a roof, it must be out from under it."""
+        for box in self.terrain.near(x, ground - taller / 2)[0]:
+            clearance = ground - box.bottom
+            reach = half_width(max(clearance, height)) + _ROOF_MARGIN
+            if FLAT < clearance < taller and box.left < x + reach and box.right > x - reach:
+                return False
+        return True
 
     def touched(self, x: float, y: float, height: float, margin: float) -> int:
         diamonds, half_w, half_h = 0, half_width(height), height / 2
@@ -66,7 +78,7 @@ class Slab:
             if tick % TRAIL_TICKS == 0:
                 trail.append((x, y))
             away = y > start + CLEAR_OF_EDGE or vy < 0
-            if away and flatten and height > FLAT and self.can_widen(x, y, height):
+            if flatten and y > start + CLEAR_TO_FLATTEN and height > FLAT and self.can_widen(x, y, height):
                 height, y = max(FLAT, height - morph), y + morph
                 half_w, half_h = half_width(height), height / 2
             else:

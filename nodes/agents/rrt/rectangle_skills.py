@@ -3,6 +3,7 @@
 from geofriends.msgs.game import Move, Point, State
 from geofriends.nodes.agents.rrt.rectangle_flight import (
     CLEAR_OF_EDGE,
+    CLEAR_TO_FLATTEN,
     FLAT,
     IN_AIR,
     ON_GROUND,
@@ -16,11 +17,12 @@ from geofriends.sim import rules
 
 _FALL = rules.GRAVITY * rules.DT
 _STILL = 3.0  # px/s
+_SNAGGED = 0.1  # px/s
 _TOUCHING = 3.0  # px
 _STEADY_EVERY = 3  # frames
 _LONGEST_MORPH = 70  # frames
 _LONGEST_TILT = 350  # frames
-_CENTRED = 8.0  # px/s over a gap
+_CENTRED = 5.0  # px/s over a gap
 _SETTLED = 40.0  # px/s
 _RIGHT_SIZE = 8.0  # px
 _SHOVE = 70  # frames
@@ -46,6 +48,8 @@ class RectangleSkills(Skills):
         assert body
         if abs(body.vy) > _STILL and abs(body.vy - self.vy - _FALL * frames) > 0.3:
             self._jolted = True
+        elif last_move in self.pushes[1:] and abs(body.vx) + abs(self.velocity) < _SNAGGED:
+            self._jolted = True  # a corner has caught on the far lip of a gap
         self.x, self.y, self.velocity, self.vy = body.x, body.y, body.vx, body.vy
         self._width, self._height = body.width, body.height
 
@@ -112,9 +116,12 @@ class RectangleSkills(Skills):
         yield from self.stop_at(target)
         self.notes.append("morph up to a diamond")
         yield from self._morph(point.size or TALL)
-        while not self.has(point.catches):  # it stopped a little to one side
+        while not self.has(point.catches):
             self.watch()
-            yield self.motion.to_stop(point.x - self.x)
+            if abs(point.x - self.x) > _TOUCHING:
+                yield self.motion.to_stop(point.x - self.x)
+            else:  # a step up is coarser than a step down, so ducking at full height gains a few px
+                yield "morph_down" if self._is_tall() else "morph_up"
 
     def _drop(self, target: Target) -> Routine:
         if self._height > FLAT + _RIGHT_SIZE:
@@ -122,11 +129,16 @@ class RectangleSkills(Skills):
         yield from self.stop_at(target, _CENTRED)
         self.notes.append("drop through the gap")
         self.made_headway()
+        self._ground, grown_from = None, 0.0
         while self.y + self._height / 2 < target.ground + CLEAR_OF_EDGE:
             self.watch()
             falling = self.vy > 5 * _FALL and self._height >= (target.point.size or TALL)
-            yield self.motion.to_stop(target.point.x - self.x) if falling or self._is_tall() else "morph_up"
-            self._size, self._ground = self._height, None
+            blocked, grown_from = self._height == grown_from, self._height
+            if falling or (blocked and self.frame % _STEADY_EVERY):
+                yield self.motion.to_stop(target.point.x - self.x)
+            else:
+                yield "morph_up"
+            self._size = self._height
         yield from self._land(target, self.y - CLEAR_OF_EDGE)
 
     def _fall(self, target: Target) -> Routine:
@@ -149,7 +161,12 @@ class RectangleSkills(Skills):
         flatten = planned is not None and lands_flat(planned, aim)
         while not (ledge := self._standing_on()) or (target.point.type == "gap" and ledge.y == target.ground):
             self.watch()
-            if flatten and not self._is_flat() and self._slab.can_widen(self.x, self.y, self._height):
+            if (
+                flatten
+                and self.y > start + CLEAR_TO_FLATTEN
+                and not self._is_flat()
+                and self._slab.can_widen(self.x, self.y, self._height)
+            ):
                 self._size = FLAT
                 yield "morph_down"
             else:

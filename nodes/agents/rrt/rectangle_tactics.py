@@ -9,7 +9,15 @@ from geofriends.msgs.game import Circle, Point, Rectangle
 from geofriends.msgs.path import PathPoint
 from geofriends.nodes.agents.rrt.domain import EDGE_MARGIN, GO, Domain, Place, Step, Tactic
 from geofriends.nodes.agents.rrt.flight import RISK_SECONDS, Flight
-from geofriends.nodes.agents.rrt.rectangle_flight import FLAT, ON_GROUND, TALL, Slab, half_width, lands_flat
+from geofriends.nodes.agents.rrt.rectangle_flight import (
+    FLAT,
+    FULL_STRETCH,
+    ON_GROUND,
+    TALL,
+    Slab,
+    half_width,
+    lands_flat,
+)
 from geofriends.nodes.agents.rrt.terrain import Ledge, sign
 from geofriends.sim import rules
 
@@ -23,6 +31,7 @@ _MAX_RISK = 1.2
 _TOUCH_MARGIN = 7.0
 _HEADROOM, _ELBOW_ROOM = 3.0, 2.0  # px
 _GAP_CLEARANCE = 6.0  # px by which it must be narrower than a gap to drop through
+_MORPH_THRESHOLD = 4.0  # px
 _STOP_SECONDS = 0.9  # lost by stopping to morph
 _TILT_SECONDS = 2.0
 _TILT_CARRIES = 100.0  # px past the edge of the step
@@ -44,6 +53,7 @@ _TILTS = (
     _Tilt(66, TALL, 180.0, 0.05),
     _Tilt(66, TALL, 110.0, 0.15),
     _Tilt(82, TALL, 290.0, 0.6),
+    _Tilt(82, TALL, 220.0, 1.0),
 )
 
 
@@ -95,11 +105,8 @@ class RectangleDomain(Domain):
         if place not in self._fits:
             (x, y), size = self.center(place), place.size
             ledge, half_w = self.ledge_of(place), half_width(size)
-            clear = self._slab.is_clear(x, y, half_w + _ELBOW_ROOM, size / 2 - 0.1)
-            if clear and size > FLAT:  # it may stop a little short, and must still be out from under a roof
-                left = max(x - half_w - EDGE_MARGIN, -math.inf if ledge.drops_left else ledge.left + 0.1)
-                right = min(x + half_w + EDGE_MARGIN, math.inf if ledge.drops_right else ledge.right - 0.1)
-                clear = self._slab.is_clear((left + right) / 2, y - _HEADROOM, (right - left) / 2, size / 2)
+            headroom = 0.0 if size == FLAT else _HEADROOM
+            clear = self._slab.is_clear(x, y - headroom, half_w + _ELBOW_ROOM, size / 2 - 0.1)
             over_gap = any(
                 left - EDGE_MARGIN < x < right + EDGE_MARGIN and right - left > half_w - EDGE_MARGIN
                 for left, right in ledge.gaps
@@ -128,10 +135,11 @@ class RectangleDomain(Domain):
         yield from super()._on_the_ground(place, ledge)
         for size in SIZES:
             seconds = _STOP_SECONDS + abs(size - place.size) / rules.MORPH_STEP / rules.FRAMES_PER_SECOND
-            point = PathPoint(place.x, place.ground - size / 2, "morph", size, 0.0)
-            if size > place.size:
-                to = place._replace(size=size)
-                yield Step("morph_up", to, seconds, self.touched(to), point)
+            point = PathPoint(place.x, place.ground - size / 2, "morph", size, 0.0, _MORPH_THRESHOLD)
+            if size > place.size and self._slab.can_grow(place.x, ledge.y, place.size, size):
+                reach = FULL_STRETCH if size == TALL else size - rules.MORPH_STEP
+                diamonds = self._slab.touched(place.x, ledge.y - reach / 2, reach, margin=4.0)
+                yield Step("morph_up", place._replace(size=size), seconds, diamonds, point)
             elif size < place.size:  # widening beside a wall pushes it away
                 shift = half_width(size) - half_width(place.size) + _ELBOW_ROOM
                 if pushed := self.nearest(ledge, place.x, size, within=shift):
@@ -142,16 +150,18 @@ class RectangleDomain(Domain):
             if ledge.drops(way):
                 for size in _FALL_SIZES:
                     yield from self._reliable(list(self._falls(ledge, way, size)))
-            else:
-                yield from self._tilts(ledge, way)
-        for left, right in ledge.gaps:
-            x, size = (left + right) / 2, rules.RECTANGLE_AREA / max(1.0, right - left - _GAP_CLEARANCE)
-            opening = rules.RECTANGLE_AREA / (right - left)
-            if size <= 1.04 * TALL and self._slab.is_clear(
-                x, ledge.y - opening / 2, (right - left) / 2, opening / 2 - 1
-            ):
-                point = PathPoint(x, ledge.y - size / 2, "gap", round(size, 1), 0.0)
-                yield from self._reliable([_Drop(Place(x, ledge.y, FLAT), point, size, 0.0)])
+            yield from self._tilts(ledge, way)
+        for gap in ledge.gaps:
+            yield from self._reliable(list(self._through(ledge, *gap)))
+
+    def _through(self, ledge: Ledge, left: float, right: float) -> Iterator[_Drop]:
+        """It starts to sink at the height `fitting`, and grows a little more as it does."""
+        x, width = (left + right) / 2, right - left
+        fitting = rules.RECTANGLE_AREA / width
+        if fitting < TALL and self._slab.is_clear(x, ledge.y - fitting / 2, width / 2, fitting / 2 - 1):
+            size = round(min(TALL, rules.RECTANGLE_AREA / (width - _GAP_CLEARANCE)), 1)
+            point = PathPoint(x, round(ledge.y - fitting + size / 2, 1), "gap", size, 0.0)
+            yield _Drop(Place(x, ledge.y, FLAT), point, size, 0.0)
 
     def _falls(self, ledge: Ledge, way: int, size: float) -> Iterator[_Drop]:
         x = ledge.end(way)
@@ -162,10 +172,14 @@ class RectangleDomain(Domain):
                 )
 
     def _tilts(self, ledge: Ledge, way: int) -> Iterator[tuple[Place, Step]]:
-        wall = ledge.end(way)
-        upper = self.terrain.ledge_under(wall + way, ledge.y - _TILTS[-1].highest_step, slack=0)
-        if upper is None or upper.y >= ledge.y or not upper.drops(-way):
-            return
+        for y, row in self.terrain.ledges.items():
+            if 0 < ledge.y - y <= _TILTS[-1].highest_step:
+                for upper in row:
+                    if upper.drops(-way) and ledge.left <= upper.end(-way) <= ledge.right:
+                        yield from self._tilts_onto(upper, ledge, way)
+
+    def _tilts_onto(self, upper: Ledge, ledge: Ledge, way: int) -> Iterator[tuple[Place, Step]]:
+        wall = upper.end(-way)
         rise, carried = ledge.y - upper.y, wall + way * _TILT_CARRIES
         to = self.nearest(upper, carried, FLAT, within=_TILT_CARRIES)
         for tilt in _TILTS:
@@ -227,11 +241,9 @@ class RectangleDomain(Domain):
         targets: dict[Place, Ledge] = {}
         for offset in _AIMS:
             for flatten in (False, True) if self._gap_below(natural + offset, drop) else (False,):
-                if rough := fly(natural + offset, flatten):
-                    x = natural + offset
-                    landed = FLAT if lands_flat(rough.ledge, x) else min(SIZES, key=lambda s: abs(s - size))
-                    if to := self.nearest(rough.ledge, x, landed, within=abs(x - rough.x) + 40):
-                        targets[to] = rough.ledge
+                rough = fly(natural + offset, flatten)
+                if rough and (to := self._landed(rough, natural + offset, size)):
+                    targets[to] = rough.ledge
         for to, ledge in targets.items():
             flight = fly(to.x, lands_flat(ledge, to.x))
             if flight and flight.ledge == ledge and flight.risk < _MAX_RISK and self._can_slide(flight, to):
@@ -241,6 +253,13 @@ class RectangleDomain(Domain):
                     point.x, point.y, point.type, point.size, point.velocity, landing=self.center(to)
                 )
                 yield flight, Step(tactic, to, seconds, flight.diamonds, landed_at, flight.trail)
+
+    def _landed(self, flight: Flight, aim: float, size: float) -> Place | None:
+        """Where it stands afterwards: at the size that it fell with, or lower if there is no room."""
+        nearest = FLAT if lands_flat(flight.ledge, aim) else min(SIZES, key=lambda other: abs(other - size))
+        within = abs(aim - flight.x) + self._step
+        places = (self.nearest(flight.ledge, aim, other, within) for other in SIZES[::-1] if other <= nearest)
+        return next(filter(None, places), None)
 
     def _gap_below(self, x: float, drop: _Drop) -> bool:
         ledges = (

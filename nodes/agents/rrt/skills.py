@@ -96,7 +96,7 @@ class Skills(ABC):
                 start = min(max(start, ledge.left), ledge.right)
             while self._room(x, way) < abs(x - start) - 3:
                 yield self.towards(target, motion.to_stop(start - self.x))
-        while (distance := (x - self.x) * way) > -_OVERSHOOT:
+        while (distance := (x - self.x) * way) > -_OVERSHOOT or self.velocity * way < 0:
             yield self.towards(target, motion.to_pass(distance, target.velocity))
 
     def towards(self, target: Target, velocity: float) -> float:
