@@ -11,10 +11,12 @@ from geofriends.sim.rules import DT, GRAVITY, MORPH_STEP, RECTANGLE_AREA
 THRUST = rules.MOVE_FORCE / rules.RECTANGLE_MASS
 FRICTION = rules.RECTANGLE_FRICTION * GRAVITY  # px/s² lost in sliding
 
-_SLOP = 0.1  # px of overlap that a resting contact keeps
+SLOP = 0.1  # px of overlap that a resting contact keeps
 _DEEP = 0.6  # px of overlap that call for shorter steps
 _SUBSTEPS = 3
 _SOLE = 5.0  # px of the underside that a morph may press into the floor
+_HEADROOM = 1.5  # px; under a closer ceiling the box scrapes along
+_SCRAPE = 0.9  # of its speed is then kept each frame
 _FLAT = 0.02  # radians
 _SLAP = 40.0  # px/s: a flat hit this hard may start a tumble
 _CALM_LUCK = 0.25
@@ -43,7 +45,12 @@ def can_morph(world: World, body: Body, move: int) -> bool:
         return False
     y, height = _morphed(body, move)
     half_width = RECTANGLE_AREA / 2 / min(height, body.size)
-    return is_clear(world, body.x, y - _SOLE / 2, half_width, (height - _SOLE) / 2, 0.0)
+    top, bottom = y - height / 2 - _HEADROOM, y + height / 2 - _SOLE
+    if is_clear(world, body.x, (top + bottom) / 2, half_width, (bottom - top) / 2, 0.0):
+        return True
+    # Over a hole, a ceiling only presses it down into the hole.
+    lowered = body.y + (height - body.size) / 2 + 3 * SLOP
+    return move == UP and is_clear(world, body.x, lowered, RECTANGLE_AREA / 2 / height, height / 2, 0.0)
 
 
 @inner
@@ -59,28 +66,23 @@ def _slide(world: World, body: Body, thrust: float) -> Body:
     """A frame flat on a ledge. The result is aloft if the box would tip, fall or hit something instead."""
     x, half_width, half_height = body.x + body.vx * DT, RECTANGLE_AREA / 2 / body.size, body.size / 2
     solids, cell = world.solids, cell_at(x, body.y)
-    first, last, floor, blocked = math.inf, -math.inf, 0.0, False
+    first, last, floor, blocked, vx = math.inf, -math.inf, 0.0, False, body.vx + thrust * DT
     for k in range(world.near_solids[cell, 0]):
         i = world.near_solids[cell, k + 1]
-        if solids[i, 0] < x + half_width and solids[i, 2] > x - half_width:
-            sunk = body.y + half_height - solids[i, 1]
-            if (
-                -0.2
-                < sunk
-                < (
-                    _SOLE
-                    if solids[i, 0] < body.x + half_width - 1 and solids[i, 2] > body.x - half_width + 1
-                    else 0.3
-                )
-            ):
-                first, last, floor = min(first, solids[i, 0]), max(last, solids[i, 2]), solids[i, 1]
-            elif sunk > 0 and solids[i, 3] > body.y - half_height:
-                blocked = True
-    vx = body.vx + thrust * DT
+        overlap = min(x + half_width - solids[i, 0], solids[i, 2] - x + half_width)
+        sunk, headroom = body.y + half_height - solids[i, 1], body.y - half_height - solids[i, 3]
+        if overlap <= 0 or sunk <= -2 * SLOP or headroom >= _HEADROOM:
+            continue
+        if sunk < (_SOLE if overlap > abs(x - body.x) + 1 else 3 * SLOP):
+            first, last, floor = min(first, solids[i, 0]), max(last, solids[i, 2]), solids[i, 1]
+        elif headroom > -3 * SLOP:
+            vx *= _SCRAPE
+        else:
+            blocked = True
     drag = min(max(vx, -FRICTION * DT), FRICTION * DT)
     weight_at = x + drag * half_height * (1 / (GRAVITY * DT))
     aloft = 1.0 if blocked or not first <= weight_at <= last else 0.0
-    return Body(x, floor - half_height, vx - drag, 0.0, 0.0, 0.0, body.size, aloft)
+    return Body(x, floor - half_height + SLOP, vx - drag, 0.0, 0.0, 0.0, body.size, aloft)
 
 
 @inner
@@ -88,7 +90,7 @@ def _tumble(world: World, body: Body, thrust: float, luck: float) -> Body:
     x, y, vx, vy, angle, spin, height, aloft = body
     steps, done, dt = 1, 0, DT
     while done < steps:
-        count, deepest = find_contacts(world, x + vx * dt, y + vy * dt, angle + spin * dt, height)
+        count, deepest = find_contacts(world, x + vx * dt, y + vy * dt, angle + spin * dt, height, luck)
         if deepest > _DEEP and steps == 1:
             steps, dt = _SUBSTEPS, DT / _SUBSTEPS
             continue
@@ -100,7 +102,7 @@ def _tumble(world: World, body: Body, thrust: float, luck: float) -> Body:
         out_x = out_y = 0.0
         for i in range(count):
             nx, ny = world.contacts[i, NX], world.contacts[i, NY]
-            out = max((world.contacts[i, DEPTH] - _SLOP) / 2 - out_x * nx - out_y * ny, 0.0)
+            out = max((world.contacts[i, DEPTH] - SLOP) / 2 - out_x * nx - out_y * ny, 0.0)
             out_x, out_y = out_x + out * nx, out_y + out * ny
         x, y = x + out_x, y + out_y
 

@@ -9,12 +9,14 @@ from geofriends.sim import rules
 # The columns of `World.contacts`. An arm is the moment of a unit impulse about the box's centre.
 NX, NY, DEPTH, _FRICTION, _ARM, _SIDE_ARM, _GOAL, _PUSH, _DRAG = range(9)
 _SEAM = 0.25  # px; a lip that is lower than this trips nothing
-_ITERATIONS = 6
-_CONVERGED = 0.05  # px/s
+_ITERATIONS = 10
+_CONVERGED = 0.1  # px/s
 
 
 @inner
-def find_contacts(world: World, x: float, y: float, angle: float, height: float) -> tuple[int, float]:
+def find_contacts(
+    world: World, x: float, y: float, angle: float, height: float, luck: float
+) -> tuple[int, float]:
     """Fills `world.contacts`, and gives their number and the greatest depth."""
     a, b = rules.RECTANGLE_AREA / 2 / height, height / 2
     cos, sin = cos_sin(angle)
@@ -45,7 +47,8 @@ def find_contacts(world: World, x: float, y: float, angle: float, height: float)
         # The two facing edges meet at the ends of the stretch that they share.
         own, own_level, own_half, own_slope = _edge(0.0, 0.0, cos, sin, a, b, nx, ny, -1.0)
         other, other_level, other_half, other_slope = _edge(-dx, -dy, 1.0, 0.0, p, q, nx, ny, 1.0)
-        for at in (max(own - own_half, other - other_half), min(own + own_half, other + other_half)):
+        low, high = max(own - own_half, other - other_half), min(own + own_half, other + other_half)
+        for at in (low, high) if luck < 0 else (high, low):  # a solver favours whichever end it takes first
             level = own_level + (at - own) * own_slope
             depth = other_level + (at - other) * other_slope - level
             if depth > 0 and count < MAX_CONTACTS:

@@ -40,7 +40,8 @@ class Estimator:
         self._lag_errors = [0.0] * (_MAX_LAG + 1)
         self.body = self._seen
         if not world.is_circle:
-            self.body = self.body._replace(**_likely_pose(world, self._seen))
+            angle, size = _resting_pose(world, self._seen)
+            self.body = self.body._replace(angle=angle, size=size)
         self._particles = np.tile([*self.body[4:7], 0.0], (_PARTICLES, 1))  # angle, spin, size, surprise
 
     @property
@@ -98,11 +99,6 @@ class Estimator:
         return body
 
 
-def _likely_pose(world: World, seen: Body) -> dict[str, float]:
-    angle, size = _resting_pose(world, seen)
-    return {"angle": angle, "size": size}
-
-
 @kernel
 def _resting_pose(world: World, seen: Body) -> tuple[float, float]:
     """The angle and height at which a box best fits: clear of the solids, and on one if it is not falling."""
@@ -110,8 +106,8 @@ def _resting_pose(world: World, seen: Body) -> tuple[float, float]:
     for size in (seen.size, RECTANGLE_AREA / seen.size):
         for degrees in range(-45, 46):
             angle = math.radians(degrees)
-            misfit = max(find_contacts(world, seen.x, seen.y, angle, size)[1] - 1, 0.0) + abs(angle) / 2
-            if abs(seen.vy) < 5 and find_contacts(world, seen.x, seen.y + 1, angle, size)[0] == 0:
+            misfit = max(find_contacts(world, seen.x, seen.y, angle, size, 0.0)[1] - 1, 0.0) + abs(angle) / 2
+            if abs(seen.vy) < 5 and find_contacts(world, seen.x, seen.y + 1, angle, size, 0.0)[0] == 0:
                 misfit += 0.3
             if misfit < least:
                 best, least = (angle, size), misfit
@@ -163,7 +159,7 @@ def _weigh(
         start = Body(before.x, before.y, before.vx, before.vy, angle, spin, size, before.aloft)
         guess = step(world, start, move, 2 * dice[i, 3] - 1)
         miss = (guess.vx - seen.vx) ** 2 + (guess.vy - seen.vy) ** 2
-        sunk = max(find_contacts(world, seen.x, seen.y, guess.angle, guess.size)[1] - 0.5, 0.0)
+        sunk = max(find_contacts(world, seen.x, seen.y, guess.angle, guess.size, 0.0)[1] - 0.5, 0.0)
         surprise += 1.5 * math.log1p(miss / 2) + 3 * math.log1p(sunk**2) + 1e-3 * (i > 0)
         particles[i, 0], particles[i, 1], particles[i, 2] = guess.angle, guess.spin, guess.size
         particles[i, 3] = surprise

@@ -9,15 +9,21 @@ from geofriends.msgs.agent import Insight, Marker
 from geofriends.msgs.game import MOVES, Character, Level, Move, State
 from geofriends.msgs.policy import Policy
 from geofriends.nodes.agents.follower import Follower
+from geofriends.nodes.agents.racer.progress import Progress
 from geofriends.sim.rules import FRAMES_PER_SECOND
 
 if TYPE_CHECKING:
+    from geofriends.nodes.agents.racer.estimate import Estimator
     from geofriends.nodes.agents.racer.search import Decision
+    from geofriends.nodes.agents.racer.world import Body
+
+_DESPAIR = 30  # frames
 
 
 class PilotParameters(Struct):
-    effort: Annotated[int, Meta(ge=1, le=1_000_000, description="Model frames to spend on a decision")] = 8000
-    patience: Annotated[float, Meta(gt=0, description="Seconds without progress that count as stuck")] = 6.0
+    effort: Annotated[int, Meta(ge=1, le=1_000_000, description="Model frames spent on a decision")] = 10_000
+    still_seconds: Annotated[float, Meta(gt=0, description="Time in one spot that counts as stuck")] = 2.5
+    idle_seconds: Annotated[float, Meta(gt=0, description="Time without progress before a new plan")] = 12.0
 
 
 class PolicyFollower(Follower[Policy, PilotParameters]):
@@ -32,24 +38,53 @@ class PolicyFollower(Follower[Policy, PilotParameters]):
         from geofriends.nodes.agents.racer.pilot import Pilot
 
         super().__init__(route, level, character, parameters)
-        self._pilot = Pilot(route, level, character)
+        self._pilot = Pilot(route, level, character, level.seed)
+        self._estimator: Estimator | None = None
         self._decision: Decision | None = None
-        self._frame = -1
-        self._move: Move = "none"
+        self._frame = self._hopeful_at = 0
+        self._progress = Progress(0)
 
     def step(self, state: State) -> Move:
-        if state.frame == self._frame:
-            return self._move
-        estimator = self._pilot.sense(state.body(self.character), max(state.frame - self._frame, 1))
+        if self._decision is None or state.frame != self._frame:
+            estimator = self._sense(state)
+            left = sum(1 << bit for bit, i in enumerate(self.route.diamonds) if not state.caught[i])
+            choose = self._pilot.decide
+            if self._progress.still_frames > self.parameters.still_seconds * FRAMES_PER_SECOND:
+                self.note("stuck: trying a random way out")
+                self._progress.forget_place()
+                choose = self._pilot.escape
+            self._decision = choose(estimator.ahead(), left & self.route.stages[-1], self.parameters.effort)
+            estimator.sent(self._decision.move)
+            self._watch(self._decision, estimator.body)
+        return MOVES[self.character][self._decision.move]
+
+    def _sense(self, state: State) -> "Estimator":
+        reading, frames = state.body(self.character), max(state.frame - self._frame, 1)
         self._frame = state.frame
-        left = sum(1 << bit for bit, i in enumerate(self.route.diamonds) if not state.caught[i])
-        self._decision = self._pilot.decide(left & self.route.stages[-1], self.parameters.effort)
-        estimator.sent(self._decision.move)
-        self._move = MOVES[self.character][self._decision.move]
-        return self._move
+        if self._estimator is None:
+            from geofriends.nodes.agents.racer.estimate import Estimator
+
+            self._estimator = Estimator(self._pilot.world, reading)
+            self._progress, self._hopeful_at = Progress(state.frame), state.frame
+        else:
+            self._estimator.update(reading, frames)
+            self._pilot.wait(frames)
+        return self._estimator
+
+    def _watch(self, decision: "Decision", body: "Body") -> None:
+        """Asks for a new plan when this one has stopped helping."""
+        self._progress.update(self._frame, (body.x, body.y), decision.frames_to_go)
+        if not decision.hopeless:
+            self._hopeful_at = self._frame
+        if body.aloft > 0:
+            return  # a plan is surest from a ledge
+        if self._frame - self._hopeful_at > _DESPAIR:
+            self.ask_for_plan("the policy leads to no more diamonds")
+        elif self._progress.idle_frames > self.parameters.idle_seconds * FRAMES_PER_SECOND:
+            self.ask_for_plan("no progress")
 
     def insight(self) -> Insight:
-        decision, estimator = self._decision, self._pilot.estimator
+        decision, estimator = self._decision, self._estimator
         if decision is None or estimator is None:
             return Insight()
         return Insight(

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from geofriends.nodes.agents.racer.box import SLOP
 from geofriends.nodes.agents.racer.compiled import inner
 from geofriends.nodes.agents.racer.world import Array, Body, World, is_clear
 from geofriends.sim import rules
@@ -90,7 +91,7 @@ def body_at(world: World, lattice: Lattice, key: int) -> tuple[Body, bool]:
     key, vx = key // len(lattice.speeds), lattice.speeds[key % len(lattice.speeds)]
     ledge, column = lattice.ledges[key // len(lattice.columns)], lattice.columns[key % len(lattice.columns)]
     x, fits = column, False
-    y = ledge - (size if world.is_circle else size / 2)
+    y = ledge - (size if world.is_circle else size / 2 - SLOP)
     for attempt in range(int(lattice.columns[1] - lattice.columns[0]) // 2 + 1):
         x = column + (attempt + 1) // 2 * (2 if attempt % 2 else -2)
         if world.is_circle:

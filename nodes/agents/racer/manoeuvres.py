@@ -11,9 +11,11 @@ from geofriends.sim.rules import DT, RECTANGLE_AREA
 BRAKE, DROP = 5, 6  # skills, which choose a move on each frame
 
 SHORTEST = 8  # frames
-_LONGEST = 700
+_LONGEST = 600
 _STALL = 12  # frames without moving
 _RETRIES = 3
+_WAY_OUT = 60  # frames of pushing the other way
+_RETRY_PRICE = 50  # frames, so that a manoeuvre that gets out by itself is preferred
 _GAP_REACH = 150.0  # px
 _SHIFT, _SPEED_ERROR = 1.5, 3.0  # px and px/s by which luck moves a start
 
@@ -79,7 +81,7 @@ def _drop(world: World, body: Body) -> int:
     ahead, width = world.gaps[gap, 0] - body.x, RECTANGLE_AREA / body.size
     play = 1 + (world.gaps[gap, 2] - 52) / 5
     coast = body.vx * min(abs(body.vx) / (2 * FRICTION), 0.4)
-    if abs(ahead - coast) < play and abs(body.vx) < 25 + 4 * play:
+    if abs(ahead - coast) < play and abs(body.vx) < 25 + 4 * play and can_morph(world, body, UP):
         return UP
     if width < world.gaps[gap, 2] + 24 and abs(ahead) > width / 2 + 8 and can_morph(world, body, DOWN):
         return DOWN
@@ -107,9 +109,12 @@ def roll_out(world: World, start: Body, manoeuvre: Manoeuvre, luck: float, wante
     frame, rough, caught, caught_at = 0, 0, 0, 0
     still, stalled_at, retries, way_out = 0, 0, 0, NONE
     while frame < _LONGEST:
-        move = way_out if retries else move_at(world, body, manoeuvre, frame)
-        if retries and world.is_circle and frame == stalled_at:
+        if retries == 0:
+            move = move_at(world, body, manoeuvre, frame)
+        elif world.is_circle and frame == stalled_at:
             move = UP
+        else:
+            move = way_out if frame < stalled_at + _WAY_OUT else NONE
         before, body = body, step(world, body, move, luck)
         frame += 1
         rough += body.aloft > 0
@@ -121,10 +126,10 @@ def roll_out(world: World, start: Body, manoeuvre: Manoeuvre, luck: float, wante
         if frame < shortest:
             continue
         if is_settled(world, body) and (manoeuvre.last != DROP or gap_under(world, body) < 0):
-            return Outcome(body, True, frame, caught, caught_at, rough)
+            return Outcome(body, True, frame + retries * _RETRY_PRICE, caught, caught_at, rough)
 
         moved = abs(body.x - before.x) + abs(body.y - before.y) + 50 * abs(body.angle - before.angle)
-        still = still + 1 if moved < 0.04 and body.size == before.size else 0
+        still = still + 1 if moved < 0.06 and body.size == before.size else 0
         if still > _STALL:  # it leans on something, and would have to try another way
             if retries == _RETRIES:
                 break

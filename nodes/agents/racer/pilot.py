@@ -1,24 +1,25 @@
-"""Plays a policy: estimates the state, proposes manoeuvres, and has the search choose among them."""
+"""Plays a policy: proposes manoeuvres, and has the search choose among them."""
 
 import numpy as np
 
-from geofriends.msgs.game import Character, Circle, Level, Rectangle
+from geofriends.msgs.game import Character, Level
 from geofriends.msgs.policy import Policy
-from geofriends.nodes.agents.racer.estimate import Estimator
 from geofriends.nodes.agents.racer.lattice import build_lattice
 from geofriends.nodes.agents.racer.manoeuvres import BRAKE, Manoeuvre, repertoire
 from geofriends.nodes.agents.racer.search import Decision, Table, decide
-from geofriends.nodes.agents.racer.world import DOWN, LEFT, NONE, RIGHT, UP, Array, build_world
+from geofriends.nodes.agents.racer.world import DOWN, LEFT, NONE, RIGHT, UP, Array, Body, build_world
 
 _POOL = 4096  # random manoeuvres, drawn once
 _FRESH = 24  # of them on offer in a frame
 _VARIANTS = 8  # of the manoeuvre being played
+_SHIFT = 7  # frames
+_ESCAPES, _ESCAPE_FRAMES = 3, (15, 60)
 
 
 class Pilot:
     """Raises ValueError for a policy that does not fit the level."""
 
-    def __init__(self, policy: Policy, level: Level, character: Character) -> None:
+    def __init__(self, policy: Policy, level: Level, character: Character, seed: int) -> None:
         if not all(0 <= i < len(level.diamonds) for i in policy.diamonds):
             raise ValueError("it names a diamond that the level does not have")
         stages = policy.stages
@@ -26,8 +27,8 @@ class Pilot:
             raise ValueError("its stages must be the empty set, then sets of its diamonds")
         if len(policy.nodes) % 4 or len(policy.values) != len(policy.nodes) * len(stages):
             raise ValueError("its values must have a row for each node and a column for each stage")
-        self._world = build_world(level, character, policy.diamonds)
-        self._lattice = build_lattice(self._world, policy.spacing, 0.0)
+        self.world = build_world(level, character, policy.diamonds)
+        self._lattice = build_lattice(self.world, policy.spacing, 0.0)
         keys, values = np.frombuffer(policy.nodes, "<i4"), np.frombuffer(policy.values, "<f4")
         if ((keys < 0) | (keys >= len(self._lattice.nodes))).any():
             raise ValueError(f"it has a node outside this level's lattice for the {character}")
@@ -38,38 +39,49 @@ class Pilot:
         rows = np.vstack([giving_up, values.reshape(-1, len(stages))])
         self._table = Table(np.array(stages), rows.astype(np.float32))
 
-        self._random = np.random.default_rng(0)
-        self._repertoire = np.array(repertoire(self._world.is_circle))
-        self._pool = _random_manoeuvres(self._random, self._world.is_circle)
+        self._random = np.random.default_rng(seed)
+        self._repertoire = np.array(repertoire(self.world.is_circle))
+        self._pool = _random_manoeuvres(self._random, self.world.is_circle)
         self._playing = Manoeuvre(NONE, 0, NONE, 0, NONE, 0)
-        self._turn = 0
-        self.estimator: Estimator | None = None
+        self._bound_for = 0  # frames for which it keeps to an escape
 
-    def sense(self, reading: Circle | Rectangle, frames: int) -> Estimator:
-        """Takes in a reading that is `frames` after the last."""
-        if self.estimator is None:
-            self.estimator = Estimator(self._world, reading)
-        else:
-            self.estimator.update(reading, frames)
-            self._playing = _later(self._playing, frames)
-        return self.estimator
+    def wait(self, frames: int) -> None:
+        """Moves the manoeuvre being played on."""
+        self._playing = _later(self._playing, frames)
+        self._bound_for -= frames
 
-    def decide(self, wanted: int, effort: int) -> Decision:
-        assert self.estimator
-        self._turn += 1
-        fresh = self._pool[self._turn * _FRESH % (_POOL - _FRESH) :][:_FRESH]
-        # A variant takes one field from a random manoeuvre, or shifts a switch by a few frames.
-        variants = np.tile(self._playing, (_VARIANTS, 1))
-        for i, field in enumerate((2, 4, 5, 3)):
-            variants[i, field] = fresh[-1 - i, field]
-        variants[4:6, 1] += self._random.integers(-6, 7, 2)
-        variants[6:, 3] += self._random.integers(-8, 9, 2)
-        others = np.vstack([self._repertoire, variants.clip(0), fresh[: _FRESH // 3]])
-        candidates = np.vstack([self._playing, self._random.permutation(others), fresh[_FRESH // 3 :]])
-        body = self.estimator.ahead()
-        decision = decide(self._world, self._lattice, self._table, body, wanted, candidates, effort)
+    def decide(self, body: Body, wanted: int, effort: int) -> Decision:
+        """With no `effort` it only plays on."""
+        searching = effort > 0 and self._bound_for <= 0
+        return self._choose(
+            body, wanted, self._candidates() if searching else np.array([self._playing]), effort
+        )
+
+    def escape(self, body: Body, wanted: int, effort: int) -> Decision:
+        """Keeps to the least harmful of a few random manoeuvres, whatever the model thinks of it later."""
+        candidates = self._random.choice(self._pool, _ESCAPES)
+        candidates[:, [1, 3]] = self._random.integers(*_ESCAPE_FRAMES, (_ESCAPES, 2))
+        decision = self._choose(body, wanted, candidates, effort)
+        self._bound_for = self._playing.first_frames + self._playing.second_frames
+        return decision
+
+    def _choose(self, body: Body, wanted: int, candidates: Array, effort: int) -> Decision:
+        decision = decide(self.world, self._lattice, self._table, body, wanted, candidates, effort)
         self._playing = decision.manoeuvre
         return decision
+
+    def _candidates(self) -> Array:
+        """The manoeuvre being played; then the repertoire, variants and random ones, shuffled."""
+        fresh = self._pool[self._random.integers(_POOL - _FRESH) :][:_FRESH]
+        # A variant takes one field from a random manoeuvre, or shifts a switch by a few frames.
+        variants = np.tile(self._playing, (_VARIANTS, 1))
+        for i, field in enumerate((2, 3, 4, 5)):
+            variants[i, field] = fresh[-1 - i, field]
+        shifts = self._random.integers(-_SHIFT, _SHIFT + 1, 4)
+        variants[4:6, 1] += shifts[:2]
+        variants[6:, 3] += shifts[2:]
+        others = np.vstack([self._repertoire, np.maximum(variants, 0), fresh[: _FRESH // 3]])
+        return np.vstack([self._playing, self._random.permutation(others), fresh[_FRESH // 3 :]])
 
 
 def _later(manoeuvre: Manoeuvre, frames: int) -> Manoeuvre:

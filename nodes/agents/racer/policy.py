@@ -4,20 +4,26 @@ import math
 
 import numpy as np
 
-from geofriends.msgs.agent import Failure
+from geofriends.msgs.agent import Failure, Marker
+from geofriends.msgs.game import Point
 from geofriends.msgs.policy import MAX_DIAMONDS, Policy
 from geofriends.nodes.agents.planner import Problem
 from geofriends.nodes.agents.racer.estimate import Estimator
 from geofriends.nodes.agents.racer.lattice import build_lattice
+from geofriends.nodes.agents.racer.manoeuvres import step
+from geofriends.nodes.agents.racer.pilot import Pilot
+from geofriends.nodes.agents.racer.progress import Progress
 from geofriends.nodes.agents.racer.stages import choose_stages
 from geofriends.nodes.agents.racer.survey import START, look_closer, survey
 from geofriends.nodes.agents.racer.values import solve, trials
-from geofriends.nodes.agents.racer.world import build_world
+from geofriends.nodes.agents.racer.world import build_world, touched
 from geofriends.sim.rules import FRAMES_PER_SECOND
 
 _SPACING = {"circle": 8.0, "rectangle": 16.0}  # px
 _FIRST_SAMPLES = {"circle": 2, "rectangle": 1}
 _TRIALS = 200
+_LONGEST_ROUTE, _ROUTE_STEP, _REHEARSAL_PATIENCE = 10_000, 5, 600  # frames
+_REHEARSAL_EFFORT = 6000
 
 
 def make_policy(problem: Problem, lost_seconds: float, samples: int, rounds: int) -> Policy | Failure:
@@ -28,7 +34,7 @@ def make_policy(problem: Problem, lost_seconds: float, samples: int, rounds: int
     start = Estimator(world, problem.body).body
     lattice = build_lattice(world, spacing, start.size)
 
-    graph = survey(world, lattice, start, _FIRST_SAMPLES[problem.character])
+    graph = survey(world, lattice, start, _FIRST_SAMPLES[problem.character], problem.seed)
     stages = choose_stages(lattice, graph, lost_frames)
     if len(stages) == 1:
         return Failure("no_route", "no diamond that is left can be reached from here")
@@ -44,4 +50,27 @@ def make_policy(problem: Problem, lost_seconds: float, samples: int, rounds: int
 
     nodes = graph.keys[START + 1 : graph.used[0]].astype("<i4").tobytes()
     values = solution.values[START + 1 :].astype("<f4").tobytes()
-    return Policy(spacing, lost_frames, diamonds, stages, nodes, values)
+    policy = Policy(spacing, lost_frames, diamonds, stages, nodes, values)
+    problem.markers.append(Marker("route", "path", _rehearse(problem, policy)))
+    return policy
+
+
+def _rehearse(problem: Problem, policy: Policy) -> list[Point]:
+    """The path that the policy takes in the model. Playing it also compiles all that the follower needs."""
+    pilot = Pilot(policy, problem.level, problem.character, problem.seed)
+    estimator = Estimator(pilot.world, problem.body)
+    body, wanted, path = estimator.body, policy.stages[-1], []
+    estimator.update(problem.body, 1)
+    progress = Progress(0)
+    for frame in range(_LONGEST_ROUTE):
+        is_mark = frame % _ROUTE_STEP == 0
+        decision = pilot.decide(body, wanted, _REHEARSAL_EFFORT if is_mark else 0)
+        body = step(pilot.world, body, decision.move, 0.0)
+        pilot.wait(1)
+        wanted &= ~touched(pilot.world, body, wanted)
+        progress.update(frame, (body.x, body.y), decision.frames_to_go)
+        if is_mark or not wanted:
+            path.append((round(body.x, 1), round(body.y, 1)))
+        if not wanted or progress.idle_frames > _REHEARSAL_PATIENCE:
+            break
+    return path

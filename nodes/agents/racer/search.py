@@ -24,6 +24,7 @@ class Decision(NamedTuple):
     manoeuvre: Manoeuvre
     move: int
     frames_to_go: float
+    hopeless: bool  # no diamond that is left seems worth trying for
     landing: Body
     tried: int
 
@@ -34,7 +35,7 @@ def decide(
 ) -> Decision:
     """Tries the candidates in order until `effort` is spent. The first is the one being played."""
     best, least, landing, tried = _manoeuvre(candidates, 0), 1e30, body, 0
-    while tried < len(candidates) and effort > 0:
+    while tried < len(candidates) and (effort > 0 or tried < 2):
         manoeuvre = _manoeuvre(candidates, tried)
         tried += 1
         if manoeuvre.last == DROP and tried > 1 and gap_under(world, body) < 0:
@@ -44,7 +45,8 @@ def decide(
             outcome = roll_out(world, body, manoeuvre, luck, wanted)
             effort -= outcome.frames + (0 if world.is_circle else _ROUGH_WORK * outcome.rough)
             stage = _stage(table, wanted & ~outcome.caught)
-            total += outcome.frames + _value(world, lattice, table, outcome.body, outcome.settled, stage)
+            total += outcome.frames if outcome.settled or stage == 0 else outcome.caught_at
+            total += _value(world, lattice, table, outcome.body, outcome.settled, stage)
             end = end if samples else outcome.body
             samples += 1
             if total / samples > least + _HOPELESS:
@@ -52,11 +54,12 @@ def decide(
         if total / samples < least - _LOYALTY:
             best, least, landing = manoeuvre, total / samples, end
 
-    _learn(world, lattice, table, body, _stage(table, wanted), least)
+    stage = _stage(table, wanted)
+    _learn(world, lattice, table, body, stage, least)
     move = move_at(world, body, best, tried * 0)
     if move >= UP and not world.is_circle and not can_morph(world, body, move):
         move = NONE
-    return Decision(best, move, least, landing, tried)
+    return Decision(best, move, least, least >= table.values[0, stage], landing, tried)
 
 
 @inner

@@ -31,9 +31,10 @@ class Graph(NamedTuple):
     choices: Array  # by node and manoeuvre; one without samples is not on offer
     links: Array
     used: Array  # how many nodes and links there are
+    dice: float
 
 
-def survey(world: World, lattice: Lattice, start: Body, samples: int) -> Graph:
+def survey(world: World, lattice: Lattice, start: Body, samples: int, seed: int) -> Graph:
     """Floods the lattice outwards from `start`, numbering its nodes."""
     manoeuvres = np.array(repertoire(world.is_circle))
     graph = Graph(
@@ -41,6 +42,7 @@ def survey(world: World, lattice: Lattice, start: Body, samples: int) -> Graph:
         np.zeros((_MAX_NODES, len(manoeuvres)), _CHOICE),
         np.zeros(_MAX_LINKS, _LINK),
         np.array([START + 1, 0]),
+        np.random.default_rng(seed).random(),
     )
     _flood(world, lattice, graph, manoeuvres, start, START, samples)
     return graph
@@ -77,7 +79,7 @@ def _flood(
                 choice["first"], frames, done = graph.used[1], 0, 0
                 while done < count:
                     # Even steps through the range of luck, from a start that differs between neighbours.
-                    luck = 2 * (done + (node * _GOLDEN) % 1) / count - 1
+                    luck = 2 * (done + (graph.dice + node * _GOLDEN) % 1) / count - 1
                     outcome = roll_out(world, body, manoeuvre, luck, _ALL)
                     if done == 0 and outcome.rough == 0 and node >= new:
                         outcome = roll_out(world, body, manoeuvre, 0.0, _ALL)

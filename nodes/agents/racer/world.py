@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from geofriends.msgs.game import Character, Level
-from geofriends.nodes.agents.racer.compiled import inner
+from geofriends.nodes.agents.racer.compiled import inner, kernel
 from geofriends.sim import rules
 
 Array = NDArray[Any]
@@ -119,7 +119,7 @@ def is_clear(world: World, x: float, y: float, half_width: float, half_height: f
     return True
 
 
-@inner
+@kernel
 def touched(world: World, body: Body, wanted: int) -> int:
     """Those of the wanted diamonds that the body touches."""
     near, found, i = wanted & world.near_diamonds[cell_at(body.x, body.y)], 0, 0
