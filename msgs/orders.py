@@ -36,13 +36,15 @@ class SpeedTo(_Order):
 class DropAt(_Order):
     """Fall, steering for `x`, until it has landed or its base has passed `y`.
 
-    Given the width of a `hole`, it first stops over it and narrows. It takes on `height` as it falls.
+    Given the width of a `hole`, it first stops over it and narrows. It takes on `height` as it falls,
+    and should come to `rest` near that x.
     """
 
     x: X
     y: Y | None = None
     hole: Annotated[float, Meta(gt=50, le=200)] | None = None
     height: Height | None = None
+    rest: X | None = None
 
 
 class Catch(_Order):
@@ -67,13 +69,13 @@ class FallOver(_Order):
 
 
 class MorphUp(_Order):
-    """Stretch until the top is at `y` or above it."""
+    """Stretch until the top is at `y`."""
 
     y: Y
 
 
 class MorphDown(_Order):
-    """Flatten until the top is at `y` or below it."""
+    """Flatten until the top is at `y`."""
 
     y: Y
 

@@ -13,6 +13,8 @@ ACCELERATION = 140.0
 BRAKING = 235.0
 AIR_STEERING = 150.0
 
+LANDING_TOLERANCE = 40.0  # px from its plan at which a fall or a morph may leave it
+
 _BORDER = 200.0
 
 

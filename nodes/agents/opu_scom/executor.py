@@ -9,24 +9,16 @@ from geofriends.msgs import orders as o
 from geofriends.msgs.agent import Insight, Marker
 from geofriends.msgs.game import Character, Level, Move, Rectangle, State
 from geofriends.nodes.agents.follower import Follower
-from geofriends.nodes.agents.opu_scom.body import FLAT, TALL, clamp, solids_of, width_at
+from geofriends.nodes.agents.opu_scom.body import FLAT, clamp, solids_of, width_at
 from geofriends.nodes.agents.opu_scom.manoeuvres import squeezed_height
 from geofriends.nodes.agents.opu_scom.markers import describe
-from geofriends.nodes.agents.opu_scom.tasks import (
-    Check,
-    Resize,
-    Slide,
-    Squeeze,
-    Steer,
-    Task,
-    Tip,
-    Tuning,
-    Wait,
-    Wriggle,
-)
+from geofriends.nodes.agents.opu_scom.task import Check, Task, Tuning
+from geofriends.nodes.agents.opu_scom.tasks import Resize, Slide, Squeeze, Steer, Tip, Wait, Wriggle
 from geofriends.sim import rules
 
-_MOVED = 1.5  # px
+_MOVED = 3.0  # px sideways, or twice that in y or height
+_FALLING = 40.0  # px/s
+_ON_FLOOR = 15.0  # px; it may still be rocking
 _CHECKS_SHOWN = 5
 _DETOUR = 150.0  # px; worth a new plan, if it leads to a diamond that is already caught
 
@@ -72,9 +64,9 @@ class TaskExecutor(Follower[o.Orders, Tuning]):
                 self._last_moved = body
                 task.begin(body, self.parameters)
             age = state.frame - self._began
-            fell_off = order.floor is not None and body.y > order.floor and not isinstance(order, o.FallOver)
-            move = None if fell_off or age >= task.duration else task.act(body, age, self.parameters)
-            if move and not (task.can_block and self._is_blocked(body)):
+            over = age >= task.duration or self._fell_off(order)
+            move = None if over else task.act(body, age, self.parameters)
+            if move and not self._is_blocked(body, task):
                 return move
             self._queue.popleft()
             self._began = None
@@ -129,10 +121,10 @@ class TaskExecutor(Follower[o.Orders, Tuning]):
                 return [Slide(x, self.parameters.top_speed) if speed is None else Slide(x, speed, exact=True)]
             case o.Catch(diamond, x, y, speed):
                 x = self.level.diamonds[diamond][0] if x is None else x
-                return [Slide(x, speed) if y is None else Steer(x, y, None, lands=False)]
-            case o.DropAt(x, y, hole, height):
+                return [Slide(x, speed) if y is None else Steer(x, y, lands=False)]
+            case o.DropAt(x, y, hole, height, rest):
                 floor = order.floor or self._floor_under(x, self._body.y)
-                fall = Steer(x, floor if y is None else y, height, lands=y is None)
+                fall = Steer(x, floor if y is None else y, y is None, height, rest)
                 return [Slide(x, precision=0.4), Squeeze(x, squeezed_height(hole)), fall] if hole else [fall]
             case o.FallOver(x, _, speed, beyond):
                 direction = math.copysign(1, x - self._body.x)
@@ -166,31 +158,36 @@ class TaskExecutor(Follower[o.Orders, Tuning]):
 
     def _goals(self, job: Job, state: State) -> Iterator[Check]:
         body, order, last = self._body, job.order, not self._queue
-        if order.floor is not None and last:
-            yield Check("floor", 0 < order.floor - body.y < math.hypot(FLAT, TALL) / 2 + FLAT)
+        if order.floor is not None and (last or self._fell_off(order)):
+            gap = min(abs(body.y + side / 2 - order.floor) for side in (body.height, body.width))
+            yield Check("floor", gap < _ON_FLOOR)
         yield from job.task.checks(body, self.parameters)
         if isinstance(order, o.Catch) and last:
             x, y = self.level.diamonds[order.diamond]
             remedy: tuple[o.Order, ...] = ()
             if order.y is None and y < body.y - body.height / 2:
                 remedy = (o.MoveTo(order.x or x), o.MorphUp(y + rules.DIAMOND_SIDE / 4))
-            yield Check("diamond", state.caught[order.diamond] or order.y is not None, remedy)
+            yield Check("diamond", state.caught[order.diamond], remedy)
 
     def _cancel(self, job: Job) -> None:
         """It goes on to the next task, but the orders may no longer fit, so it asks for new ones too."""
         self._record(job.task, "progress", "blocked")
         self.note(f"cancelled {job.task.name}: the rectangle is blocked")
-        if isinstance(job.task, Resize):
-            self.note("correction: it cannot morph, so it wriggles")
+        if isinstance(job.task, Resize | Steer | Tip):
+            self.note("correction: it may be leaning or wedged, so it wriggles")
             self._queue.appendleft(Job(Wriggle(self._roomier_side()), o.NoAction(), True))
         else:
             self.ask_for_plan(f"{job.task.name} was blocked")
 
-    def _is_blocked(self, body: Rectangle) -> bool:
+    def _fell_off(self, order: o.Order) -> bool:
+        return order.floor is not None and self._body.y > order.floor and not isinstance(order, o.FallOver)
+
+    def _is_blocked(self, body: Rectangle, task: Task) -> bool:
         before = self._last_moved
-        if abs(body.x - before.x) + abs(body.y - before.y) > _MOVED * 4:
+        moved = abs(body.x - before.x) > _MOVED or abs(body.height - before.height) > 2 * _MOVED
+        if moved or abs(body.y - before.y) > 2 * _MOVED or abs(body.vy) > _FALLING:
             self._last_moved, self._last_moved_on = body, self._frame
-        return self._frame - self._last_moved_on > self.parameters.blocked_frames
+        return self._frame - self._last_moved_on > task.patience * self.parameters.blocked_frames
 
     def _record(self, task: Task, goal: str, outcome: str) -> None:
         self._checks.append({"frame": self._frame, "task": task.name, "goal": goal, "outcome": outcome})

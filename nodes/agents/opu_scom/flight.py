@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from geofriends.msgs.game import Obstacle, Point
@@ -54,9 +54,10 @@ class Flight(NamedTuple):
         left, right = min(self.path)[0] - reach, max(self.path)[0] + reach
         for index, diamond in diamonds.items():
             if left < diamond[0] < right:
-                touching = [p for p in self.path if distance_to(diamond, p[0], p[1], height) < _SURE_CATCH]
-                if touching:
-                    caught[index] = touching[len(touching) // 2]
+                gaps = [distance_to(diamond, x, base, height) for x, base in self.path]
+                if (least := min(gaps)) < _SURE_CATCH:
+                    nearest = [point for point, gap in zip(self.path, gaps, strict=True) if gap < least + 1]
+                    caught[index] = nearest[len(nearest) // 2]
         return caught
 
 
@@ -83,8 +84,8 @@ class Terrain:
                 highest = y0
         return highest
 
-    def fly(self, launch: Launch, lids: Sequence[tuple[Ground, Lane]] = ()) -> Flight | None:
-        """None if it ends anywhere but safely on a ground. It may spread out to land on one of `lids`."""
+    def fly(self, launch: Launch, spread: tuple[Ground, Lane] | None = None) -> Flight | None:
+        """None if it ends anywhere but safely on a ground. With `spread`, it morphs to land in that lane."""
         x, base, vx, vy, height, drift, steer_from, on_ledge = launch
         half = width_at(height) / 2
         gyration = (4 * half**2 + height**2) / 12
@@ -109,11 +110,8 @@ class Terrain:
                 bump, vx = max(bump, abs(vx)), 0.0
             vy += gravity * _DT
             lower = base + vy * _DT
-            for ground, lane in lids:
-                if base <= ground.y < lower and lane.left < x < lane.right:
-                    return _landed(
-                        Flight(launch, [*path, (x, ground.y)], ground, lane, x, bump, tilt), vx, vy
-                    )
+            if spread and base <= spread[0].y < lower:
+                return _landed(Flight(launch, [*path, (x, spread[0].y)], *spread, x, bump, tilt), vx, vy)
             top = self.hit(x + middle, lower, extent, height)
             if top is None:
                 base = lower

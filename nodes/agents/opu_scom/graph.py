@@ -22,13 +22,12 @@ from geofriends.nodes.agents.opu_scom.manoeuvres import (
     Fall,
     climbs_from,
     falls_from,
-    falls_from_the_air,
+    falls_under_way,
 )
 
 _LIFT = FLAT / 2  # links follow the point this far above the base, which every shape covers
 _MAX_WAYS = 6  # of catching one diamond
 _MID_AIR_TOLL = 400.0  # px; a diamond that is missed in the air gives no second try
-_RESTING = 40.0  # px/s up or down
 
 
 class Node(Struct, eq=False):
@@ -82,8 +81,8 @@ class Graph:
                 self._join(stops[left], stops[right], both_ways=True)
 
     def _add_start(self, body: Rectangle, terrain: Terrain) -> None:
-        ground = _ground_under(body, terrain)
-        falls = [] if ground else falls_from_the_air(body, terrain, self._places)
+        ground = next((ground for ground in terrain.grounds if ground.bears(body)), None)
+        falls = falls_under_way(body, ground, terrain, self._places)
         for fall in falls:
             self._add_fall(self.start, fall)
         if not falls and (ground := ground or _nearest_ground(body, terrain)):
@@ -154,16 +153,6 @@ class Graph:
             self.links[first].append(Link(first, second, cell, toll if first is source else 0.0))
             if both_ways:
                 self.links[second].append(Link(second, first, cell))
-
-
-def _ground_under(body: Rectangle, terrain: Terrain) -> Ground | None:
-    """The ground that it rests on, upright or on its side, if it can stop before that ends."""
-    for ground in terrain.grounds if abs(body.vy) < _RESTING else ():
-        for height in (body.height, body.width):
-            lane = ground.nearest_lane(body.x, height)
-            if abs(body.y + height / 2 - ground.y) < 3 and lane.left - _LIFT < body.x < lane.right + _LIFT:
-                return ground
-    return None
 
 
 def _nearest_ground(body: Rectangle, terrain: Terrain) -> Ground | None:

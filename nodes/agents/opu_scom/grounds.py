@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from geofriends.msgs.game import Obstacle, Point
+from geofriends.msgs.game import Obstacle, Point, Rectangle
 from geofriends.nodes.agents.opu_scom.body import FLAT, HEIGHTS, UNDERSHOOT, clamp, width_at
 from geofriends.nodes.agents.opu_scom.cells import Span, merged
 from geofriends.sim import rules
@@ -16,6 +16,7 @@ MARGIN = 14.0  # px that it keeps from a lane's ends when it stops
 _CLEARANCE = 2.0  # px from roofs and walls
 _BRIDGE_GRIP = 3.0  # px of its nose must be over a gap's far side before its centre leaves the near one
 _REACH = 32.0  # px from a diamond's centre, along the axes, that is sure to touch it
+_LEVEL, _RESTING = 3.0, 40.0  # px from the floor, and px/s up or down
 _MORPH_COST, _MORPH_COST_PER_PX = 80.0, 0.7  # in px of sliding
 
 
@@ -63,6 +64,17 @@ class Ground(Struct, eq=False):
 
     def nearest_lane(self, x: float, height: float) -> Lane:
         return min(self.lanes, key=lambda n: abs(clamp(x, n.left, n.right) - x) + abs(n.height - height))
+
+    def lane_of(self, body: Rectangle) -> Lane:
+        """It may lie on its side, which only the height of its centre shows."""
+        height = min(body.height, body.width, key=lambda height: abs(body.y + height / 2 - self.y))
+        return self.nearest_lane(body.x, height)
+
+    def bears(self, body: Rectangle) -> bool:
+        """Whether the body rests squarely on it."""
+        level = any(abs(body.y + side / 2 - self.y) < _LEVEL for side in (body.height, body.width))
+        left, right = self.span
+        return level and abs(body.vy) < _RESTING and left - 2 * MARGIN < body.x < right + 2 * MARGIN
 
     def ends_at_ledge(self, lane: Lane, direction: int) -> bool:
         """As opposed to a wall or a roof."""

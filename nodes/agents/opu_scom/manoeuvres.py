@@ -5,16 +5,20 @@ Tolls are in px of sliding.
 
 import math
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import product
 from typing import NamedTuple
 
 from msgspec import Struct
 
 from geofriends.msgs.game import Obstacle, Point, Rectangle
 from geofriends.nodes.agents.opu_scom.body import (
+    ACCELERATION,
+    BRAKING,
     FLAT,
     HEIGHTS,
     TALL,
     clamp,
+    distance_to,
     run_up,
     stopping_distance,
     width_at,
@@ -35,6 +39,11 @@ _TOLL = 150.0  # for leaving the ground at all
 _TOLL_PER_RUN_UP, _TOLL_PER_BUMP, _TOLL_PER_TILT, _TOLL_PER_PX_NEAR_LEDGE = 0.5, 3.0, 900.0, 8.0
 _TOLL_PER_MISS = 1200.0  # for each launch that is slightly off and ends otherwise
 
+_TOLL_PER_CLIP, _TOLL_PER_GRAZE = 30.0, 25.0
+
+_MAX_CLIP = 28.0  # px by which a tipping body may brush a solid ahead of it
+_ROOF_CLIP = 4  # a roof over the corner counts this many times, since it jams the body
+_DEEP_CATCH = 8.0  # px from a diamond's centre; any further is a graze
 _STEP_TOP_ROOM = 70.0  # px past the corner at which it stops
 
 
@@ -52,8 +61,8 @@ _STEPS = (
     Step(16, 125, 60, 160, 200),
     Step(34, 140, 70, 180, 250),
     Step(50, 165, 80, 200, 300),
-    Step(66, TALL, 120, 220, 500),
-    Step(82, TALL, 200, 250, 2000),
+    Step(74, TALL, 130, 200, 500),
+    Step(82, TALL, 210, 220, 2000),
 )
 
 
@@ -96,24 +105,40 @@ def falls_from(ground: Ground, terrain: Terrain, diamonds: Mapping[int, Point]) 
         yield from _best(_through_hole(ground, hole, terrain), terrain, diamonds)
 
 
-def falls_from_the_air(body: Rectangle, terrain: Terrain, diamonds: Mapping[int, Point]) -> list[Fall]:
+def falls_under_way(
+    body: Rectangle, ground: Ground | None, terrain: Terrain, diamonds: Mapping[int, Point]
+) -> list[Fall]:
+    """Those open to a body that is in the air, or on a ground but too fast to stop before its ledge."""
+    launches = _over_ledge(body, ground) if ground else _in_the_air(body, terrain)
+    flights = [terrain.fly(at._replace(drift=drift)) for at in launches for drift in (*_DRIFTS, at.vx)]
+    return _best((Fall(flight, _risk(flight), {}) for flight in flights if flight), terrain, diamonds)
+
+
+def _over_ledge(body: Rectangle, ground: Ground) -> Iterator[Launch]:
+    lane, direction = ground.lane_of(body), 1 if body.vx > 0 else -1
+    room = max((lane.end(direction) - body.x) * direction, 0)
+    if ground.ends_at_ledge(lane, direction) and abs(stopping_distance(body.vx)) > room + MARGIN:
+        for change in (-BRAKING, 0, ACCELERATION):
+            vx = direction * math.sqrt(body.vx**2 + 2 * change * room)
+            yield Launch(lane.end(direction), ground.y, vx, 0.0, lane.height, 0.0, off_ledge=True)
+
+
+def _in_the_air(body: Rectangle, terrain: Terrain) -> Iterator[Launch]:
+    """It may be turned, or pressed into a wall, so this looks close by for where an upright box fits."""
     height = min(HEIGHTS, key=lambda height: abs(height - body.height))
-    # It may be turned, or pressed into a wall, so look for a place close by where the upright box fits.
     for dx, dy in ((0, 0), (0, -4), (4, 0), (-4, 0), (4, -4), (-4, -4), (0, 4), (12, -4), (-12, -4)):
         x, base = body.x + dx, body.y + body.height / 2 + dy
         if terrain.hit(x, base, width_at(height) / 2, height) is None:
-            flights = (terrain.fly(Launch(x, base, body.vx, body.vy, height, d)) for d in (*_DRIFTS, body.vx))
-            return _best((Fall(f, _risk(f), {}) for f in flights if f), terrain, diamonds)
-    return []
+            yield Launch(x, base, body.vx, body.vy, height, 0.0)
+            return
 
 
 def climbs_from(ground: Ground, terrain: Terrain) -> Iterator[Climb]:
     for upper in terrain.grounds:
         rise = ground.y - upper.y
         step = next((step for step in _STEPS if 0 < rise <= step.rise), None)
-        for direction in (-1, 1) if step else ():
-            for support in upper.supports:
-                assert step
+        if step:
+            for direction, support in product((-1, 1), upper.supports):
                 corner = support[direction < 0], upper.y
                 climbs = [
                     _climb(ground, lane, direction, corner, step, upper, terrain) for lane in ground.lanes
@@ -135,19 +160,20 @@ def _climb(
     if not 0 < (rest - corner[0]) * direction < 2 * _STEP_TOP_ROOM:
         return None
     swing = math.hypot(lane.height - (ground.y - upper.y), width)
-    clipped = swing - min(_distance_ahead(corner, direction, solid) for solid in terrain.solids)
-    if clipped > 2 * MARGIN:
+    clipped = max(_intrusion(solid, corner, direction, swing, width) for solid in terrain.solids)
+    if clipped > _MAX_CLIP:
         return None
-    toll = step.toll + (TALL - lane.height) + 30 * max(clipped, 0)
+    toll = step.toll + (TALL - lane.height) + _TOLL_PER_CLIP * clipped
     return Climb(lane, direction, corner, step, toll, upper, rest)
 
 
-def _distance_ahead(corner: Point, direction: int, solid: Obstacle) -> float:
-    """To the part of a solid that is above a corner and beyond it."""
+def _intrusion(solid: Obstacle, corner: Point, direction: int, swing: float, width: float) -> float:
+    """How far a solid reaches into the arc that the body sweeps as it tips over a corner."""
     near, far = sorted((direction * (solid.x - corner[0]), direction * (solid.right - corner[0])))
-    if far <= 0 or solid.y >= corner[1]:
-        return math.inf
-    return math.hypot(max(near, 0), max(corner[1] - solid.bottom, 0))
+    if far <= -width or solid.y >= corner[1]:
+        return 0.0
+    depth = max(swing - math.hypot(max(near, -far, 0), max(corner[1] - solid.bottom, 0)), 0)
+    return depth * (_ROOF_CLIP if near < width else 1)
 
 
 def _off_ledge(ground: Ground, lanes: list[Lane], direction: int, terrain: Terrain) -> Iterator[Fall]:
@@ -170,20 +196,21 @@ def _through_hole(ground: Ground, hole: Span, terrain: Terrain) -> Iterator[Fall
         return
     lane = max(ground.lanes_at(x))
     height = min(HEIGHTS, key=lambda h: abs(h - squeezed_height(gap)) + (TALL if width_at(h) >= gap else 0))
-    if terrain.hit(x, ground.y, gap / 2, width_at(gap)) is not None:  # no headroom to get narrow enough
-        return
+    shapes = [h for h in HEIGHTS if lane.height < h < width_at(gap)] + [width_at(gap)]
+    if any(terrain.hit(x, ground.y, width_at(h) / 2 + 1, h) is not None for h in shapes):
+        return  # no room to get narrow enough
     sides = [s for s in terrain.solids if s.y == ground.y and (s.right == hole[0] or s.x == hole[1])]
     clear = max(side.bottom for side in sides) + height
     base = ground.y + height - width_at(gap)  # its top is where it was when it slipped in
-    lids = [
-        (lower, flat)
-        for lower in terrain.grounds
-        if lower.y > ground.y and (flat := lower.lane_at(x, FLAT))
-        if any(a - MARGIN < x < b + MARGIN for a, b in lower.holes)
-    ]
-    for drift in _DRIFTS:
-        if flight := terrain.fly(Launch(x, base, 0.0, 0.0, height, drift, clear), () if drift else lids):
-            yield Fall(flight, 2 * _TOLL + _risk(flight), {}, lane, hole)
+    straight = Launch(x, base, 0.0, 0.0, height, 0.0, clear)
+    flights = [terrain.fly(straight._replace(drift=drift)) for drift in _DRIFTS]
+    for lower in terrain.grounds:  # it spreads out over another hole, or where the roof is low
+        if lower.y > ground.y and (lanes := lower.lanes_at(x)):
+            if any(left - MARGIN < x < right + MARGIN for left, right in lower.holes):
+                flights.append(terrain.fly(straight, (lower, min(lanes))))
+            elif max(lanes).height < height:
+                flights.append(terrain.fly(straight, (lower, max(lanes))))
+    yield from (Fall(flight, 2 * _TOLL + _risk(flight), {}, lane, hole) for flight in flights if flight)
 
 
 def _risk(flight: Flight) -> float:
@@ -210,8 +237,7 @@ def _best(falls: Iterable[Fall], terrain: Terrain, diamonds: Mapping[int, Point]
             for other in others
         )
 
-    for fall in sorted(falls, key=lambda fall: fall.toll):
-        fall.catches = fall.flight.catches(diamonds)
+    for fall in sorted((_with_catches(fall, diamonds) for fall in falls), key=lambda fall: fall.toll):
         if outdone(fall, priced):
             continue
         if fall.flight.launch.off_ledge:
@@ -229,6 +255,15 @@ def _best(falls: Iterable[Fall], terrain: Terrain, diamonds: Mapping[int, Point]
         if new_ground or (len(kept) < _MAX_FALLS and not outdone(fall, kept)):
             kept.append(fall)
     return kept
+
+
+def _with_catches(fall: Fall, diamonds: Mapping[int, Point]) -> Fall:
+    fall.catches = fall.flight.catches(diamonds)
+    misses = [
+        distance_to(diamonds[i], *point, fall.flight.launch.height) for i, point in fall.catches.items()
+    ]
+    fall.toll += _TOLL_PER_GRAZE * max(max(misses, default=0) - _DEEP_CATCH, 0)
+    return fall
 
 
 def _slightly_off(flight: Flight) -> Iterator[Launch]:

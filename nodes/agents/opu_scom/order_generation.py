@@ -5,12 +5,18 @@ from collections.abc import Mapping, Sequence
 
 from geofriends.msgs import orders as o
 from geofriends.msgs.game import Point, Rectangle
-from geofriends.nodes.agents.opu_scom.body import BRAKING, clamp, run_up, stopping_distance, width_at
+from geofriends.nodes.agents.opu_scom.body import (
+    BRAKING,
+    LANDING_TOLERANCE,
+    clamp,
+    run_up,
+    stopping_distance,
+    width_at,
+)
 from geofriends.nodes.agents.opu_scom.cells import Span
 from geofriends.nodes.agents.opu_scom.graph import Node
 from geofriends.nodes.agents.opu_scom.grounds import MARGIN, Ground, Lane, inset
 from geofriends.nodes.agents.opu_scom.manoeuvres import Climb, Fall
-from geofriends.nodes.agents.opu_scom.tasks import LANDING_TOLERANCE
 from geofriends.sim import rules
 
 _SHORT_DROP = 30.0  # px; from no higher, it just waits to land
@@ -48,9 +54,11 @@ class _Writer:
         self.lane: Lane
 
     def start_on(self, ground: Ground, body: Rectangle) -> None:
-        height = min(body.height, body.width, key=lambda height: abs(body.y + height / 2 - ground.y))
-        self._arrive(ground, ground.nearest_lane(body.x, height), body.x, slack=0.0)
-        if abs(body.vx) > _STILL:
+        self._arrive(ground, ground.lane_of(body), body.x, slack=0.0)
+        if not ground.bears(body):  # it leans or is wedged, which the executor mends when a morph fails
+            self._add(o.Morph(self.lane.height))
+            self.upright = True
+        elif abs(body.vx) > _STILL:
             self._move_to(
                 clamp(body.x + stopping_distance(body.vx), *inset((self.lane.left, self.lane.right)))
             )
@@ -78,6 +86,8 @@ class _Writer:
         elif fall.lane:
             self._run_up(fall.lane, 1 if launch.vx > 0 else -1, abs(launch.vx))
             self._add(o.SpeedTo(launch.x, abs(launch.vx), floor=self.ground.y))
+        elif launch.off_ledge:
+            self._add(o.SpeedTo(launch.x, round(abs(launch.vx))))
         elif floor - launch.base < _SHORT_DROP and math.hypot(launch.vx, launch.vy) < _STILL:
             self._add(o.NoAction(round(math.sqrt(2 * max(floor - launch.base, 0) / rules.GRAVITY), 2)))
             self._arrive(flight.ground, flight.lane, launch.x, slack=0.0)
@@ -85,7 +95,7 @@ class _Writer:
                 return
         for diamond in diamonds:
             self._add(o.Catch(diamond, *(round(value, 1) for value in fall.catches[diamond])))
-        self._add(o.DropAt(round(x, 1), height=flight.lane.height, floor=floor))
+        self._add(o.DropAt(round(x, 1), height=flight.lane.height, rest=round(flight.rest, 1), floor=floor))
         self._arrive(flight.ground, flight.lane, flight.rest, LANDING_TOLERANCE)
 
     def _run_up(self, lane: Lane, direction: int, speed: float) -> None:
@@ -98,9 +108,11 @@ class _Writer:
     def _shape_for(self, goals: Mapping[Lane, Span], reaching: bool = False) -> float:
         """Morphs, and slides between morphs, until a goal lies along the lane. Returns its x."""
         legs, end = self.ground.way(self.x, self.lane, goals)
-        if not self.upright and not (legs and self._is_in(legs[0].room)):
-            self._stand_in((self.lane.left, self.lane.right), None)
-            self._add(o.Morph(self.lane.height, floor=self.ground.y))
+        if not self.upright:  # any morph sees to that, but it must come before a long slide
+            if not (legs and self._is_in(legs[0].room)):
+                self._stand_in((self.lane.left, self.lane.right), None)
+            if not (legs and self._is_in(legs[0].room)):
+                self._add(o.Morph(self.lane.height, floor=self.ground.y))
         for leg in legs:
             self._stand_in(leg.room, leg.x)
             floor, height = self.ground.y, leg.lane.height

@@ -1,6 +1,6 @@
 """OPU-SCOM's set-up: the first layer's global strategy, and the second layer's orders."""
 
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Annotated
 
 from msgspec import Meta
@@ -14,10 +14,12 @@ from geofriends.nodes.agents.opu_scom.cells import SimplifiedMap
 from geofriends.nodes.agents.opu_scom.executor import TaskExecutor
 from geofriends.nodes.agents.opu_scom.fitness import FITNESS, Area, FitnessName, modulation
 from geofriends.nodes.agents.opu_scom.flight import Terrain
-from geofriends.nodes.agents.opu_scom.graph import Graph, Link
+from geofriends.nodes.agents.opu_scom.graph import Graph, Link, Node
 from geofriends.nodes.agents.opu_scom.order_generation import generate_orders
 from geofriends.nodes.agents.opu_scom.tables import Tables, reduced_map
 from geofriends.nodes.agents.planner import Planner, Problem
+
+_HORIZON = 50  # diamonds in one plan, the highest first; the next plan takes up the rest
 
 
 class OpuScom(Planner):
@@ -31,8 +33,8 @@ class OpuScom(Planner):
     areas: Annotated[
         list[Area], Meta(max_length=100, description="Harmful (weight over 1) or bonus (under 1) rectangles")
     ] = []
-    particles: Annotated[int, Meta(ge=1, le=500, description="The size of the swarm")] = 60
-    iterations: Annotated[int, Meta(ge=1, le=1000, description="The swarm's steps, at most")] = 60
+    particles: Annotated[int, Meta(ge=1, le=500, description="The size of the swarm")] = 200
+    iterations: Annotated[int, Meta(ge=1, le=1000, description="The swarm's steps, at most")] = 100
 
     def weigh(self, link: Link) -> float:
         """The fitness function: override it to write your own. Infinity forbids the link."""
@@ -44,8 +46,9 @@ class OpuScom(Planner):
         cells = SimplifiedMap(problem.level.obstacles)
         problem.markers.append(markers.boxes("cells", cells.cells, "#4a6fa508"))
         graph = Graph(cells, Terrain(solids_of(problem.level)), body, problem.diamonds)
-        tables = Tables(graph, self.weigh)
-        tour = self._best_tour(graph, tables, problem.seed) if graph.diamonds else []
+        diamonds = sorted(graph.diamonds.values(), key=_floor_of)[:_HORIZON]
+        tables = Tables(graph, chain.from_iterable(diamonds), self.weigh)
+        tour = self._best_tour(tables, diamonds, problem.seed) if diamonds else []
         path = [link for couple in pairwise(tour) for link in tables.possibility(*couple)]
         if not path:
             return Failure("no_route", "the rectangle can reach none of the diamonds that are left")
@@ -59,10 +62,12 @@ class OpuScom(Planner):
         ]
         return Orders(orders)
 
-    def _best_tour(self, graph: Graph, tables: Tables, seed: int) -> list[int]:
+    def _best_tour(self, tables: Tables, diamonds: list[list[Node]], seed: int) -> list[int]:
         from geofriends.nodes.agents.opu_scom import pso  # numpy is slow to import
 
-        ways = [[tables.points.index(node) for node in nodes] for nodes in graph.diamonds.values()]
-        tours = pso.Tours(tables.fitness, ways)
-        iterations = min(self.iterations, len(ways) ** 2)
-        return tours.points(pso.polished(tours, pso.swarm(tours, self.particles, iterations, seed)))
+        tours = pso.Tours(tables.fitness, [[tables.points.index(way) for way in ways] for ways in diamonds])
+        return tours.points(pso.best_order(tours, self.particles, self.iterations, seed))
+
+
+def _floor_of(ways: list[Node]) -> float:
+    return min(way.ground.y if way.ground else way.point[1] for way in ways)

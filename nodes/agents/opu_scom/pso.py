@@ -71,6 +71,11 @@ class Tours:
         return min(tours)[1]
 
 
+def best_order(tours: Tours, particles: int, iterations: int, seed: int) -> Indices:
+    iterations = min(iterations, 2 * tours.count**2)  # a few diamonds have few orders
+    return polished(tours, swarm(tours, particles, iterations, seed))
+
+
 def swarm(tours: Tours, particles: int, iterations: int, seed: int) -> Indices:
     """The best order that the swarm finds."""
     random = np.random.default_rng(abs(seed))
@@ -78,20 +83,22 @@ def swarm(tours: Tours, particles: int, iterations: int, seed: int) -> Indices:
 
     def scattered() -> Floats:
         # Some particles start anywhere, and others close to the most promising picks.
-        return np.asarray(random.random(shape) ** random.uniform(1, 2 * tours.count, (particles, 1)))
+        return np.asarray(random.random(shape) ** tours.count ** random.random((particles, 1)))
 
     positions, velocities = scattered(), np.zeros(shape)
     positions[0] = 0
     own_best, own_fitness = positions.copy(), np.full(particles, np.inf)
     idle = np.zeros(particles, dtype=int)
+    # Each follows the best of its neighbours, so that the swarm does not all settle on the first good order.
+    ring = (np.arange(particles)[:, None] + (-1, 0, 1)) % particles
     for _ in range(iterations):
         fitness = tours.fitness(tours.decode(positions))
         better = fitness < own_fitness
         own_best[better], own_fitness[better] = positions[better], fitness[better]
         idle = np.where(better, 0, idle + 1)
 
-        swarm_best = own_best[own_fitness.argmin()]
-        pull = random.random(shape) * (own_best - positions) + random.random(shape) * (swarm_best - positions)
+        leaders = own_best[ring[np.arange(particles), own_fitness[ring].argmin(axis=1)]]
+        pull = random.random(shape) * (own_best - positions) + random.random(shape) * (leaders - positions)
         velocities = _INERTIA * velocities + _ATTRACTION * pull
         positions = np.clip(positions + velocities, 0, 1)
         stale = idle >= _PATIENCE

@@ -18,8 +18,8 @@ class Tables:
     Gravity makes them asymmetric. Where there is no way, the fitness is infinite.
     """
 
-    def __init__(self, graph: Graph, weigh: Callable[[Link], float]) -> None:
-        self.points = [graph.start, *(node for ways in graph.diamonds.values() for node in ways)]
+    def __init__(self, graph: Graph, objectives: Iterable[Node], weigh: Callable[[Link], float]) -> None:
+        self.points = [graph.start, *objectives]
         weighted = {
             node: [(_checked(weigh(link)) + link.toll, link) for link in links]
             for node, links in graph.links.items()

@@ -1,68 +1,36 @@
-"""Tasks (paper, IV.B): elementary actions, each with a duration and a goal."""
+"""The tasks that orders are made of (paper, IV.B)."""
 
 import math
 from collections.abc import Iterator
-from typing import Annotated, ClassVar, NamedTuple
-
-from msgspec import Meta, Struct
 
 from geofriends.msgs import orders as o
 from geofriends.msgs.game import Move, Rectangle
-from geofriends.nodes.agents.opu_scom import body as model
-from geofriends.nodes.agents.opu_scom.body import BRAKING, FLAT, OVERSHOOT, TALL, UNDERSHOOT, clamp, width_at
+from geofriends.nodes.agents.opu_scom.body import (
+    ACCELERATION,
+    BRAKING,
+    FLAT,
+    LANDING_TOLERANCE,
+    TALL,
+    clamp,
+    run_up,
+    stopping_distance,
+)
+from geofriends.nodes.agents.opu_scom.task import DEAD_BAND, LOW, Check, Task, Tuning, morph_towards, nudge
 from geofriends.sim import rules
 
-LANDING_TOLERANCE = 40.0  # px
+_OFF_COURSE = 30.0  # px lost on the way to a goal
 _STOPPED = 8.0  # px/s
-_DEAD_BAND = 1.5  # px/s; about what one frame's push gives
 _APPROACH = 9.0  # px/s for each px left, over the last few
-_SPARE_FRAMES = 80
+_JOLT = 20.0  # px/s in one frame
+_LEVEL, _BOUNCING, _FALLING = 12.0, 30.0, 120.0  # px/s up or down
+_SPARE_FRAMES, _SETTLING_FRAMES = 80, 10
 _STEADY_EVERY = 4  # frames
-
-
-class Tuning(Struct):
-    top_speed: Annotated[float, Meta(ge=50, le=1000, description="Fastest slide, in px/s")] = 420.0
-    tolerance: Annotated[float, Meta(ge=1, le=50, description="How near a position counts, in px")] = 4.0
-    corrections: Annotated[int, Meta(ge=0, le=100, description="Tries at an order before a new plan")] = 3
-    blocked_frames: Annotated[int, Meta(ge=5, le=1000, description="Still this long means blocked")] = 40
-
-
-class Check(NamedTuple):
-    """One goal's outcome. `remedy` are the corrective orders; with none, only a new plan helps."""
-
-    goal: str
-    achieved: bool
-    remedy: tuple[o.Order, ...] = ()
-
-
-class Task:
-    """`act` gives each frame's move, or None when the task is finished."""
-
-    name: ClassVar[str]
-    can_block: ClassVar[bool] = True
-    duration = 300  # frames, after which it is finished whatever it says
-    target_velocity = 0.0
-
-    def begin(self, body: Rectangle, tuning: Tuning) -> None:
-        pass
-
-    def act(self, body: Rectangle, frame: int, tuning: Tuning) -> Move | None:
-        raise NotImplementedError
-
-    def checks(self, body: Rectangle, tuning: Tuning) -> Iterator[Check]:
-        yield from ()
-
-    def goal(self) -> dict[str, float]:
-        return {}
-
-    def _drive(self, body: Rectangle, velocity: float) -> Move:
-        self.target_velocity = velocity
-        error = velocity - body.vx
-        return "move_right" if error > _DEAD_BAND else "move_left" if error < -_DEAD_BAND else "none"
+_ENOUGH_SPEED = 0.85  # of that asked for
+_WRIGGLE_SPEED, _FIRST_SWING = 90.0, 90  # px/s, and frames
 
 
 class Wait(Task):
-    name, can_block = "wait", False
+    name, patience = "wait", math.inf
 
     def __init__(self, seconds: float) -> None:
         self.duration = round(seconds * rules.FRAMES_PER_SECOND)
@@ -81,13 +49,28 @@ class Slide(Task):
 
     def begin(self, body: Rectangle, tuning: Tuning) -> None:
         self._direction = math.copysign(1, self.x - body.x)
-        distance = abs(self.x - body.x) + abs(model.stopping_distance(body.vx))
-        seconds = max(2 * math.sqrt(distance / model.ACCELERATION), distance / tuning.top_speed)
+        self._least = math.inf
+        self._vx, self._shape, self._steadying = body.vx, body.height, False
+        distance = abs(self.x - body.x) + abs(stopping_distance(body.vx))
+        seconds = max(2 * math.sqrt(distance / ACCELERATION), distance / tuning.top_speed)
         self.duration = round((seconds + abs(body.vx) / BRAKING) / rules.DT) + _SPARE_FRAMES
 
     def act(self, body: Rectangle, frame: int, tuning: Tuning) -> Move | None:
+        jolted, self._vx = abs(body.vx - self._vx) > _JOLT, body.vx
+        stalled = frame % (2 * _STEADY_EVERY) == _STEADY_EVERY and abs(body.vx) < DEAD_BAND
+        if self._shape < LOW and (jolted or stalled):  # its nose has caught on the far side of a hole
+            self._steadying = True
+            return nudge(body)
+        if self._steadying:
+            self._steadying = False
+            return morph_towards(body, self._shape) or "morph_down"
+
         ahead = self.x - body.x
         left = abs(ahead)
+        to_go = left + (abs(stopping_distance(body.vx)) if ahead * body.vx < 0 else 0)
+        self._least = min(self._least, to_go)
+        if to_go > self._least + _OFF_COURSE:
+            return None
         if self.speed:
             if ahead * self._direction <= 0 or (self.exact and self._falls_short(body)):
                 return None
@@ -103,7 +86,7 @@ class Slide(Task):
         if not self.speed:
             yield Check("position", abs(self.x - body.x) <= tuning.tolerance, (o.MoveTo(self.x),))
         elif self.exact and self._falls_short(body):
-            start = clamp(self.x - self._direction * model.run_up(self.speed), rules.LEFT, rules.RIGHT)
+            start = clamp(self.x - self._direction * run_up(self.speed), rules.LEFT, rules.RIGHT)
             yield Check("speed", False, (o.MoveTo(start), o.SpeedTo(self.x, self.speed)))
         else:
             passed = (self.x - body.x) * self._direction <= 0
@@ -115,7 +98,7 @@ class Slide(Task):
     def _falls_short(self, body: Rectangle) -> bool:
         """Whether the speed is out of reach, while there is still room to stop."""
         left, speed = (self.x - body.x) * self._direction, body.vx * self._direction
-        return model.stopping_distance(speed) < left < model.run_up(0.85 * self.speed) - model.run_up(speed)
+        return stopping_distance(speed) < left < run_up(_ENOUGH_SPEED * self.speed) - run_up(speed)
 
 
 class Resize(Task):
@@ -128,7 +111,6 @@ class Resize(Task):
 
     def begin(self, body: Rectangle, tuning: Tuning) -> None:
         self._first, self._upright = body.height, False
-        self._x = body.x + body.vx * abs(body.vx) / (2 * rules.RECTANGLE_FRICTION * rules.GRAVITY)
         self._aim(body)
 
     def act(self, body: Rectangle, frame: int, tuning: Tuning) -> Move | None:
@@ -149,6 +131,7 @@ class Resize(Task):
         return {"height": self.height} if self._top is None else {"top": self._top}
 
     def _aim(self, body: Rectangle) -> None:
+        self._x = body.x
         if self._top is not None:
             floor = body.y + body.height / 2 if self._floor is None else self._floor
             self.height = floor - self._top
@@ -175,31 +158,33 @@ class Squeeze(Task):
 
 
 class Steer(Task):
-    """Falls so that the base passes `x`, `y`, or if it `lands` comes to rest from there.
+    """Falls so that the base passes `x`, `y`, or if it `lands` brakes from there to `rest`.
 
     It morphs now and then, since a morph cancels whatever spin a ledge or a bounce has given it.
     """
 
     name, duration = "steer", 600
 
-    def __init__(self, x: float, y: float, height: float | None, lands: bool) -> None:
-        self.x, self.y, self._height, self._lands = x, y, height, lands
+    def __init__(
+        self, x: float, y: float, lands: bool, height: float | None = None, rest: float | None = None
+    ) -> None:
+        self.x, self.y, self._lands, self._height, self._rest = x, y, lands, height, rest
 
     def begin(self, body: Rectangle, tuning: Tuning) -> None:
         self._shape = clamp(self._height or body.height, FLAT, TALL)
         self._launch, self._vy, self._quiet, self._landed = body, body.vy, 0, False
-        self._on_ledge = abs(body.vy) < 30 < abs(body.vx)
+        self._on_ledge = abs(body.vy) < _BOUNCING < abs(body.vx)
 
     def act(self, body: Rectangle, frame: int, tuning: Tuning) -> Move | None:
         drop = self.y - body.y - body.height / 2
-        jolted, self._vy = body.vy < self._vy - 20, body.vy
-        self._quiet = self._quiet + 1 if abs(body.vy) < 12 else 0
-        self._on_ledge &= abs(body.x - self._launch.x) < body.width / 2 and body.vy < 120
+        jolted, self._vy = body.vy < self._vy - _JOLT, body.vy
+        self._quiet = self._quiet + 1 if abs(body.vy) < _LEVEL else 0
+        self._on_ledge &= abs(body.x - self._launch.x) < body.width / 2 and body.vy < _FALLING
         if self._on_ledge:
             move = self._drive(body, self._launch.vx)
         elif self._lands and (self._landed or drop < 1 or (jolted and drop < TALL / 2)):
             self._landed = True
-            if self._quiet > 10 and abs(body.vx) < _STOPPED:
+            if self._quiet > _SETTLING_FRAMES and abs(body.vx) < _STOPPED:
                 return None
             move = self._drive(body, 0.0)
         elif drop < 0 or body.y > self.y:
@@ -211,12 +196,14 @@ class Steer(Task):
             move = self._drive(body, velocity) if off_course else "none"
         spreading = abs(body.height - self._shape) > 20
         if jolted or spreading or (frame % _STEADY_EVERY == 0 and (self._on_ledge or self._quiet < 3)):
-            return morph_towards(body, self._shape) or _nudge(body)
+            return morph_towards(body, self._shape) or nudge(body)
         return move
 
     def checks(self, body: Rectangle, tuning: Tuning) -> Iterator[Check]:
         if not self._lands:
             yield Check("depth", body.y + body.height / 2 >= self.y)
+        elif self._rest is not None:
+            yield Check("position", abs(body.x - self._rest) < LANDING_TOLERANCE, (o.MoveTo(self._rest),))
 
     def goal(self) -> dict[str, float]:
         return {"x": self.x, "y": self.y}
@@ -225,7 +212,7 @@ class Steer(Task):
 class Tip(Task):
     """Pushes into a step until the centre is over its corner."""
 
-    name, duration = "tip", 350
+    name, patience, duration = "tip", 2, 450
 
     def __init__(self, order: o.FallOver, direction: float) -> None:
         self._order, self._direction = order, direction
@@ -246,7 +233,7 @@ class Tip(Task):
 class Wriggle(Task):
     """Frees a body that cannot morph: it pushes each way in turn, ever longer, until a morph works."""
 
-    name, can_block, duration = "wriggle", False, 700
+    name, patience, duration = "wriggle", math.inf, 700
 
     def __init__(self, direction: float) -> None:
         self._direction = direction
@@ -259,24 +246,11 @@ class Wriggle(Task):
             if body.height != self._first:
                 return None
             if frame % 6 == 0:
-                return _nudge(body)
-        swing = int(math.sqrt(frame / 90))
-        return self._drive(body, self._direction * (-1) ** swing * 90)
+                return nudge(body)
+        if frame > self.duration / 2:  # rocking builds up more than one push can give
+            return "move_right" if body.vx > 0 else "move_left"
+        swing = int(math.sqrt(frame / _FIRST_SWING))
+        return self._drive(body, self._direction * (-1) ** swing * _WRIGGLE_SPEED)
 
     def checks(self, body: Rectangle, tuning: Tuning) -> Iterator[Check]:
         yield Check("upright", body.height != self._first)
-
-
-def morph_towards(body: Rectangle, height: float) -> Move | None:
-    """None once it is there. Steps up and down differ in size, so going back one refines the result."""
-    if body.height > height + OVERSHOOT:
-        return "morph_down" if body.height - rules.MORPH_STEP > rules.MIN_SIDE else "morph_up"
-    if body.height < height - UNDERSHOOT:
-        taller = width_at(body.width - rules.MORPH_STEP)
-        return "morph_up" if taller <= height + OVERSHOOT or body.height < 100 else "morph_down"
-    return None
-
-
-def _nudge(body: Rectangle) -> Move:
-    """The morph that changes the shape least."""
-    return "morph_up" if body.height < 75 else "morph_down"
