@@ -17,6 +17,8 @@ _ON_SPEED = 5.0  # px/s
 _SAFE = 0.06  # of risk
 _NUDGE = 40.0  # px/s
 _AT_LIMIT = 0.9
+_SHOVE = 40  # frames
+_GENTLY = 0.6  # of the usual speed, while it bounces
 _FAR = 220.0  # px to the next point, from which it need not wait for the bouncing to end
 _KEEP_OFF = 45.0  # px from a drop, while it bounces
 _GUESSED_LANDING = 20.0  # px of error allowed when the landing is just the next point
@@ -67,7 +69,7 @@ class CircleSkills(Skills):
 
     def wriggle(self) -> Routine:
         way = 1 if self.frame % 2 else -1
-        for _ in range(40):
+        for _ in range(_SHOVE):
             yield way * self.motion.top_speed
         yield "jump"
 
@@ -76,7 +78,7 @@ class CircleSkills(Skills):
         approach = self.run_at(target) if way else self._hover(target)
         for command in approach:
             distance = (x - self.x) * way if way else abs(x - self.x)
-            last_chance = distance < 0 if way else distance < 3 and abs(self._vx) < 4
+            last_chance = distance < 0 if way else distance < _TOUCHING and abs(self._vx) < _ON_SPEED
             if distance < target.threshold and self._vx * way >= 0 and self._lands_well(target, last_chance):
                 self.notes.append("jump")
                 yield "jump"
@@ -97,11 +99,12 @@ class CircleSkills(Skills):
             return last_chance or (not target.velocity and abs(self._vx) < _BOUNCE)
         flight = self._disc.jump(self.x, self.y, self._vx)
         if flight is None:
-            return False
+            return last_chance and point.landing is None
         self.landing = flight.x, flight.ledge.y - radius
-        error = math.dist(self.landing, target.landing)
         if point.landing is None:
-            return error < _GUESSED_LANDING
+            aimed_at = self.terrain.ledge_under(*target.landing)
+            near = abs(flight.x - target.landing[0]) < _GUESSED_LANDING
+            return last_chance or (near and flight.ledge == aimed_at)
         if last_chance and (abs(self._vx - target.velocity) < _ON_SPEED or not target.velocity):
             return True  # it is where the plan wanted it, and the plan weighed the risk
         if abs(self.landing[1] - target.landing[1]) > 1:
@@ -110,7 +113,7 @@ class CircleSkills(Skills):
             return True  # any jump that lands is better than rolling off
         catches = all(self.caught[i] or flight.diamonds >> i & 1 for i in point.catches)
         tolerance = _CLOSE_ENOUGH if last_chance or point.type == "diamond_above" else _CLOSE
-        return catches and flight.risk < _SAFE and error < tolerance
+        return catches and flight.risk < _SAFE and abs(flight.x - target.landing[0]) < tolerance
 
     def _can_stop(self, target: Target) -> bool:
         ledge = self.terrain.ledge_at(target.point.x, target.ground)
@@ -156,4 +159,4 @@ class CircleSkills(Skills):
             # The spin only tells at the next bounce, so steer from where that will be.
             height = max(0.0, ledge.y - radius - self.y)
             airborne = (math.sqrt(self.vy**2 + 2 * rules.GRAVITY * height) - self.vy) / rules.GRAVITY
-            yield 0.6 * self.motion.to_stop(safe - self.x - self._vx * airborne)
+            yield _GENTLY * self.motion.to_stop(safe - self.x - self._vx * airborne)

@@ -8,14 +8,15 @@ from geofriends.msgs.game import Circle, Point, Rectangle
 from geofriends.msgs.path import PathPoint, PointType
 from geofriends.nodes.agents.rrt.circle_flight import Disc
 from geofriends.nodes.agents.rrt.domain import EDGE_MARGIN, GO, Domain, Place, Step, Tactic
-from geofriends.nodes.agents.rrt.flight import Flight
+from geofriends.nodes.agents.rrt.flight import NEGLIGIBLE_RISK, Flight
 from geofriends.nodes.agents.rrt.terrain import Ledge, sign
+from geofriends.sim import rules
 
 _SPEEDS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.98)  # of the most that a ledge allows
 _ERRORS = ((3.0, 3.0), (-3.0, -3.0))  # px and px/s that a take-off may be off by
 _STRETCH = 160.0  # px of ledge on which one of several equivalent take-offs is enough
 _TRIES = 4
-_TOUCH_MARGIN = 8.0
+_TOUCH_MARGIN, _WALL_MARGIN = 8.0, 4.0  # px
 _ON_THE_GROUND = 4.0  # px
 _BOUNCING = 40.0  # px/s
 
@@ -37,17 +38,23 @@ class CircleDomain(Domain):
 
     def start(self, body: Circle | Rectangle) -> Step | None:
         x, y, vx, radius = body.x, body.y, body.vx, self._radius
-        ledge = self.terrain.ledge_under(x, y, slack=2.0) or self.terrain.ledge_under(x, y, slack=radius)
-        rest = x + self.motion.stopping(vx)
-        grounded = ledge and ledge.y - y < radius + _ON_THE_GROUND and abs(body.vy) < _BOUNCING
-        if not (ledge and grounded and ledge.margin(rest) > 0):
-            if ledge and grounded and ledge.margin(x) > 0:  # too fast to stop before the drop
-                x = ledge.end(sign(vx))
-                vx = sign(vx) * (2 * self.motion.braking * abs(rest - x)) ** 0.5
-            if flight := self._disc.fly(x + sign(vx), y, vx, body.vy):
-                return self._step_for("fall", _Launch(Place(body.x, y + radius, radius), body.x, 0.0, flight))
+        ledge = self.terrain.ledge_under(x, y) or self.terrain.ledge_under(x, y, slack=radius)
+        rest, way, here = x + self.motion.stopping(vx), sign(vx) or 1, Place(x, y + radius, radius)
+        if (
+            not ledge
+            or ledge.y - y > radius + _ON_THE_GROUND
+            or abs(body.vy) > _BOUNCING
+            or ledge.margin(x) < 0
+        ):
+            if flight := self._disc.fly(x, y, vx, body.vy):
+                return self._step_for("fall", _Launch(here, x, 0.0, flight))
+        elif ledge.margin(rest) < 0:  # too fast to stop before the drop
+            edge = ledge.end(way) + way
+            velocity = way * max(_BOUNCING, abs(self.motion.after_braking(vx, edge - x)))
+            if flight := self._disc.roll_off(edge, ledge.y - radius, velocity):
+                return self._step_for("fall", _Launch(here, edge, velocity, flight))
         place = ledge and self.nearest(ledge, rest, radius)
-        return Step(GO[sign(vx) or 1], place, 0.0) if place else None
+        return Step(GO[way], place, 0.0) if place else None
 
     def fits(self, place: Place) -> bool:
         return self.terrain.ledge_at(place.x, place.ground, slack=0) is not None
@@ -59,14 +66,17 @@ class CircleDomain(Domain):
         return self._disc.touched(*self.center(place), _TOUCH_MARGIN)
 
     def _landmarks(self, ledge: Ledge) -> Iterable[float]:
-        highest = ledge.y - 3 * self._radius - self._disc.jump_speed**2 / 600
-        return (x for x, y in self.terrain.diamonds if highest < y < ledge.y and ledge.left < x < ledge.right)
+        highest = ledge.y - 3 * self._radius - self._disc.jump_speed**2 / (2 * rules.GRAVITY)
+        above = (
+            x for x, y in self.terrain.diamonds if highest < y < ledge.y and ledge.left < x < ledge.right
+        )
+        return {x // _TOUCH_MARGIN // 2: x for x in above}.values()  # one does for those close together
 
     def _survey(self, ledge: Ledge) -> Iterator[tuple[Place, Step]]:
         fastest = self.motion.to_stop(max(ledge.right - ledge.left - EDGE_MARGIN, EDGE_MARGIN))
         speeds = [round(share * fastest) for share in _SPEEDS]
         velocities = [0, *speeds, *(-speed for speed in speeds)]
-        jumps = [(x, v) for x in self.stops(ledge) for v in velocities]
+        jumps = [(x, v) for x in self.stops(ledge) for v in velocities if not _into_wall(ledge, x, sign(v))]
         falls = [(ledge.end(way) + way, way * v) for way in GO if ledge.drops(way) for v in speeds]
         for launch in self._reliable(ledge, jumps, self._disc.jump):
             up = launch.velocity == 0 and launch.flight.ledge == ledge
@@ -91,18 +101,14 @@ class CircleDomain(Domain):
             for launch in sorted(launches, key=self._cost)[:_TRIES]:
                 flight, risk = launch.flight, launch.flight.risk
                 for dx, dv in _ERRORS:
-                    x = min(max(launch.x + dx, ledge.left - 1), ledge.right + 1)
-                    other = fly(x if fly == self._disc.jump else launch.x, y, launch.velocity + dv)
-                    if other is None or other.ledge != flight.ledge:
-                        risk += 0.5
-                    else:
-                        risk += 0.25 * bool(flight.diamonds & ~other.diamonds)
-                        risk += max(0.0, other.risk - flight.risk) / 2
+                    x = launch.x  # an edge is where it is, but a jump may come early or late
+                    if ledge.margin(x) >= 0:
+                        x = min(max(x + dx, ledge.left), ledge.right)
+                    risk += flight.risk_from(fly(x, y, launch.velocity + dv))
                 tried.append(launch._replace(flight=flight._replace(risk=risk)))
-                if risk < flight.risk + 0.02:
+                if risk < flight.risk + NEGLIGIBLE_RISK:
                     break
-            best = min(tried, key=self._cost)
-            yield best
+            yield min(tried, key=self._cost)
 
     def _cost(self, launch: _Launch) -> float:
         return launch.flight.cost + abs(launch.velocity) / self.motion.acceleration
@@ -118,3 +124,7 @@ class CircleDomain(Domain):
         )
         tactic = tactics.get(kind) or GO[sign(launch.velocity) or 1]
         return Step(tactic, to, self._cost(launch), flight.diamonds, point, flight.trail)
+
+
+def _into_wall(ledge: Ledge, x: float, way: int) -> bool:
+    return way != 0 and not ledge.drops(way) and abs(ledge.end(way) - x) < _WALL_MARGIN

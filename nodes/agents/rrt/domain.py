@@ -120,6 +120,14 @@ class Domain(ABC):
         i = bisect_left(stops, x - distance + 1e-6) - 1 if velocity > 0 else bisect_left(stops, x + distance)
         return Place(stops[i], ledge.y, size) if 0 <= i < len(stops) else None
 
+    def clear_run_up(self, ledge: Ledge, x: float, velocity: float, size: float) -> Place | None:
+        """The same, if the character fits all the way."""
+        start = self.run_up(ledge, x, velocity, size)
+        if start is None:
+            return None
+        passed = (stop for stop in self.stops(ledge) if min(start.x, x) <= stop <= max(start.x, x))
+        return start if all(self.fits(Place(stop, ledge.y, size)) for stop in passed) else None
+
     def _on_the_ground(self, place: Place, ledge: Ledge) -> Iterator[Step]:
         """Go left and go right, by one stop."""
         stops = self.stops(ledge)

@@ -8,7 +8,9 @@ from geofriends.nodes.agents.rrt.terrain import Ledge
 TICK = 0.025  # seconds in a step of the models
 MAX_TICKS = 240
 TRAIL_TICKS = 5
-RISK_SECONDS = 20.0  # the price of a move that is as likely to fail as not
+RISK_SECONDS = 20.0  # the price of a gamble
+NEGLIGIBLE_RISK = 0.02
+_ELSEWHERE_RISK, _NO_DIAMOND_RISK = 0.5, 0.25
 
 
 class Flight(NamedTuple):
@@ -19,9 +21,15 @@ class Flight(NamedTuple):
     rest: float
     seconds: float
     diamonds: int
-    risk: float  # from 0 to about 1
+    risk: float  # 0 is safe, and 1 a gamble
     trail: tuple[Point, ...]
 
     @property
     def cost(self) -> float:
         return self.seconds + RISK_SECONDS * self.risk
+
+    def risk_from(self, other: "Flight | None") -> float:
+        """What to add to the risk, given that a small error at take-off leads to `other`."""
+        if other is None or other.ledge != self.ledge:
+            return _ELSEWHERE_RISK
+        return _NO_DIAMOND_RISK * bool(self.diamonds & ~other.diamonds) + max(0.0, other.risk - self.risk) / 2

@@ -16,6 +16,7 @@ from geofriends.nodes.agents.rrt.terrain import sign
 _SKILLS: dict[Character, type[Skills]] = {"circle": CircleSkills, "rectangle": RectangleSkills}
 _LONGEST_POINT = 2000  # frames
 _WALKING = 60.0  # px/s over an edge, if the plan gives no velocity
+_EARLIEST_JUMP = 150.0  # px before its point, if it is only aimed at the next one
 _UNDERFOOT = 30.0  # px to the side of a point within which a ledge counts as its ground
 
 
@@ -29,7 +30,7 @@ class PathFollower(Follower[Path, Gains]):
         super().__init__(route, level, character, parameters)
         for number, point in enumerate(route.points, 1):
             if point.type not in _SKILLS[character].point_types:
-                raise ValueError(f"point {number} is a {point.type}, which the {character} cannot do")
+                raise ValueError(f"point {number} has the type {point.type}, which the {character} cannot do")
             if any(i >= len(level.diamonds) for i in point.passes + point.catches):
                 raise ValueError(f"point {number} names a diamond that the level does not have")
         self._pid = Pid()
@@ -79,7 +80,8 @@ class PathFollower(Follower[Path, Gains]):
 
     def _follow(self, skills: Skills) -> Routine:
         try:
-            for self._index, point in enumerate(self.route.points):  # noqa: B020
+            for index, point in enumerate(self.route.points):
+                self._index = index
                 yield from self._reach(point, skills)
             reason = "the path has ended"
         except Miss as miss:
@@ -113,8 +115,6 @@ class PathFollower(Follower[Path, Gains]):
             velocity = way * speeds.get(point.type, 0.0)
         ledge = skills.terrain.ledge_under(point.x, point.y, _UNDERFOOT if point.type == "fall" else 2.0)
         landing = point.landing or (then if point.type in ("jump", "fall", "gap") else None)
-        # A jump with no landing of its own may start anywhere that leads to the next point.
-        threshold = point.threshold or (1280.0 if landing != point.landing else 0) or THRESHOLDS[point.type]
-        if point.type != "jump":
-            threshold = point.threshold or THRESHOLDS[point.type]
+        aimless = point.type == "jump" and point.landing is None and self.character == "circle"
+        threshold = point.threshold or (_EARLIEST_JUMP if aimless else THRESHOLDS[point.type])
         return Target(point, ledge.y if ledge else point.y, velocity, threshold, landing, then and then[0])

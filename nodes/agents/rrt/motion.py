@@ -21,6 +21,10 @@ class Motion(NamedTuple):
         """The signed distance in which it can stop."""
         return velocity * abs(velocity) / (2 * self.braking)
 
+    def after_braking(self, velocity: float, distance: float) -> float:
+        """The velocity left after braking for `distance`."""
+        return math.copysign(math.sqrt(max(0.0, velocity**2 - 2 * self.braking * abs(distance))), velocity)
+
     def to_stop(self, offset: float) -> float:
         """The velocity to have now, so as to stop `offset` further on."""
         distance = abs(offset)

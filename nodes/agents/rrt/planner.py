@@ -39,12 +39,12 @@ class Rrt(Planner):
         search = self.search(problem)
         if search is None:
             return Failure("no_ground", f"the {problem.character} has nowhere to stand")
+        if not search.goal:
+            return Failure("no_route", f"the {problem.character} can reach none of the diamonds left")
         nodes = search.run(self.limit)
         problem.markers.append(tree_marker(search.graph, search.domain))
         if not nodes[-1].caught:
-            if search.goal:
-                return Failure("iteration_limit", f"no diamond was reached in {self.limit} iterations")
-            return Failure("no_route", f"the {problem.character} can reach none of the diamonds left")
+            return Failure("iteration_limit", f"no diamond was reached in {self.limit} iterations")
         points = path_points(nodes, search.domain)
         problem.markers += path_markers(nodes, points, search.domain)
         return Path(points)
@@ -62,6 +62,8 @@ class Rrt(Planner):
 
 
 class Search:
+    """One tree. `wanted` are the diamonds that the level still has."""
+
     def __init__(self, domain: Domain, x_init: Node, wanted: int, random: Random, exploration: float) -> None:
         self.domain, self.graph = domain, Graph(x_init, domain)
         self._x_init, self._wanted, self._random, self._exploration = x_init, wanted, random, exploration
@@ -69,10 +71,11 @@ class Search:
         self.goal = self._outlook.most(x_init.place, x_init.caught)  # X_goal: states with this many diamonds
 
     def run(self, limit: int) -> list[Node]:
+        """Lines 9 to 19 of Algorithm 1."""
         best = self._x_init
         for _ in range(limit):
             x = self.get_available_state()
-            if x is None or best.caught.bit_count() == self.goal:
+            if x is None:
                 break
             x_new = self.apply_tactics(x)
             if self.validate(x_new):

@@ -25,7 +25,8 @@ _LONGEST_TILT = 350  # frames
 _CENTRED = 5.0  # px/s over a gap
 _SETTLED = 40.0  # px/s
 _RIGHT_SIZE = 8.0  # px
-_SHOVE = 70  # frames
+_SHOVE, _ROCKING = 40, 400  # frames
+_FREE = 30.0  # px from where it was stuck
 
 
 class RectangleSkills(Skills):
@@ -86,18 +87,17 @@ class RectangleSkills(Skills):
             )
 
     def wriggle(self) -> Routine:
-        """Upright in a gap it only needs to be thinner; leaning, it needs a shove one way or the other."""
+        """Upright in a gap it only needs to be thinner; leaning, it has to rock itself free."""
         self._ground, self._tilting = None, True
         if not self._standing_on() and not self._slab.can_widen(self.x, self.y, self._height):
             yield from self._morph(TALL)
-        way = 1 if self.frame % 2 else -1
-        for push in (way, -way):
-            x = self.x
-            for _ in range(_SHOVE):
-                if abs(self.x - x) < 3 * _RIGHT_SIZE:
-                    yield self.pushes[push]
-            if abs(self.x - x) > _RIGHT_SIZE:
+        x, way = self.x, 1 if self.frame % 2 else -1
+        for frame in range(1, _ROCKING):
+            if abs(self.x - x) > _FREE:
                 return
+            if self.velocity * way < -_SNAGGED or (frame % _SHOVE == 0 and abs(self.velocity) < _STILL):
+                way = -way  # pushing with its motion builds up a rocking
+            yield self.pushes[way]
 
     def _morph_point(self, target: Target) -> Routine:
         point, way = target.point, sign(target.velocity)

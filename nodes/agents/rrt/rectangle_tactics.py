@@ -5,19 +5,23 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from geofriends.msgs.game import Circle, Point, Rectangle
 from geofriends.msgs.path import PathPoint
 from geofriends.nodes.agents.rrt.domain import EDGE_MARGIN, GO, Domain, Place, Step, Tactic
-from geofriends.nodes.agents.rrt.flight import RISK_SECONDS, Flight
+from geofriends.nodes.agents.rrt.flight import NEGLIGIBLE_RISK, RISK_SECONDS, Flight
 from geofriends.nodes.agents.rrt.rectangle_flight import (
     FLAT,
     FULL_STRETCH,
+    IN_AIR,
     ON_GROUND,
     TALL,
     Slab,
     half_width,
     lands_flat,
 )
+from geofriends.nodes.agents.rrt.rectangle_tilt import tilts
 from geofriends.nodes.agents.rrt.terrain import Ledge, sign
 from geofriends.sim import rules
 
@@ -32,29 +36,8 @@ _TOUCH_MARGIN = 7.0
 _HEADROOM, _ELBOW_ROOM = 3.0, 2.0  # px
 _GAP_CLEARANCE = 6.0  # px by which it must be narrower than a gap to drop through
 _MORPH_THRESHOLD = 4.0  # px
+_DIAMOND_SECONDS = 5.0  # worth going out of its way for, in a fall that it is already in
 _STOP_SECONDS = 0.9  # lost by stopping to morph
-_TILT_SECONDS = 2.0
-_TILT_CARRIES = 100.0  # px past the edge of the step
-
-
-class _Tilt(NamedTuple):
-    highest_step: float
-    size: float
-    speed: float
-    risk: float
-
-
-# Measured in the simulator: what it takes to tip onto a step.
-_TILTS = (
-    _Tilt(18, 100.0, 170.0, 0.05),
-    _Tilt(34, 140.0, 150.0, 0.03),
-    _Tilt(50, TALL, 130.0, 0.0),
-    _Tilt(50, TALL, 70.0, 0.05),
-    _Tilt(66, TALL, 180.0, 0.05),
-    _Tilt(66, TALL, 110.0, 0.15),
-    _Tilt(82, TALL, 290.0, 0.6),
-    _Tilt(82, TALL, 220.0, 1.0),
-)
 
 
 class _Drop(NamedTuple):
@@ -75,29 +58,36 @@ class RectangleDomain(Domain):
 
     def start(self, body: Circle | Rectangle) -> Step | None:
         assert isinstance(body, Rectangle)
-        x, y, sides = body.x, body.y, sorted((body.width, body.height))
-        ledge = self.terrain.ledge_under(x, y) or self.terrain.ledge_under(x, y, slack=sides[1])
+        x, y, sides = body.x, body.y, (body.height, body.width)
+        ledge = self.terrain.ledge_under(x, y) or self.terrain.ledge_under(x, y, slack=max(sides))
         if ledge is None:
             return None
-        rest, above = x + self.motion.stopping(body.vx), ledge.y - y
-        height = min(sides, key=lambda side: abs(side / 2 - above))  # it may be lying on its side
-        if above > math.hypot(*sides) / 2 or ledge.margin(rest) < 0:
-            size = (
-                body.height if self._slab.is_clear(x, y, body.width / 2 - 2, body.height / 2 - 2) else height
-            )
-            point = PathPoint(x, y, "fall", size, velocity=0.0)
-            drop = _Drop(Place(x, ledge.y, size), point, size, body.vx, body.vy)
-            if steps := [step for _, step in self._landings(drop)]:
-                return min(
-                    steps, key=lambda step: step.seconds - RISK_SECONDS * step.diamonds.bit_count() / 4
-                )
-        # Each px that it must move in the wrong shape counts as much as a px of morphing.
+        rest, way = x + self.motion.stopping(body.vx), sign(body.vx) or 1
+        height = min(sides, key=lambda side: abs(y + side / 2 - ledge.y))  # it may be lying on its side
+        drop = None
+        if ledge.y - y > math.hypot(*sides) / 2 or ledge.margin(x) < 0:
+            upright = self._slab.is_clear(x, y, body.width / 2 - _ELBOW_ROOM, body.height / 2 - _ELBOW_ROOM)
+            size = body.height if upright else body.width
+            drop = _Drop(Place(x, ledge.y, size), PathPoint(x, y, "fall", size, 0.0), size, body.vx, body.vy)
+        elif ledge.margin(rest) < 0:  # too fast to stop before the drop
+            speed = max(_FALL_SPEEDS[0], abs(self.motion.after_braking(body.vx, ledge.end(way) - x)))
+            drop = _over_the_edge(Place(x, ledge.y, height), ledge, way * speed)
+        if drop and (steps := [step for _, step in self._landings(drop)]):
+            return min(steps, key=lambda step: step.seconds - _DIAMOND_SECONDS * step.diamonds.bit_count())
+        return self._take_shape(ledge, x, rest, height)
+
+    def _take_shape(self, ledge: Ledge, x: float, rest: float, height: float) -> Step | None:
+        """Stops near `rest`, at the nearest of the planner's sizes that fits there."""
         places = filter(None, (self.nearest(ledge, rest, size) for size in SIZES))
-        to = min(places, key=lambda place: 4 * abs(place.x - rest) + abs(place.size - height), default=None)
+        to = min(
+            places,
+            key=lambda place: (abs(place.x - rest) // self._step, abs(place.size - height)),
+            default=None,
+        )
         if to is None:
             return None
         if abs(to.size - height) < 2 * rules.MORPH_STEP:
-            return Step(GO[sign(body.vx) or 1], to, 0.0)
+            return Step(GO[sign(rest - x) or 1], to, 0.0)
         point = PathPoint(*self.center(to), "morph", to.size, 0.0, threshold=abs(to.x - x) + EDGE_MARGIN)
         return Step("morph_up" if to.size > height else "morph_down", to, 0.0, point=point)
 
@@ -150,7 +140,7 @@ class RectangleDomain(Domain):
             if ledge.drops(way):
                 for size in _FALL_SIZES:
                     yield from self._reliable(list(self._falls(ledge, way, size)))
-            yield from self._tilts(ledge, way)
+            yield from tilts(self, self._slab, ledge, way)
         for gap in ledge.gaps:
             yield from self._reliable(list(self._through(ledge, *gap)))
 
@@ -164,47 +154,9 @@ class RectangleDomain(Domain):
             yield _Drop(Place(x, ledge.y, FLAT), point, size, 0.0)
 
     def _falls(self, ledge: Ledge, way: int, size: float) -> Iterator[_Drop]:
-        x = ledge.end(way)
         for speed in _FALL_SPEEDS:
-            if start := self._clear_run_up(ledge, x, way * speed, size):
-                yield _Drop(
-                    start, PathPoint(x, ledge.y - size / 2, "fall", size, way * speed), size, way * speed
-                )
-
-    def _tilts(self, ledge: Ledge, way: int) -> Iterator[tuple[Place, Step]]:
-        for y, row in self.terrain.ledges.items():
-            if 0 < ledge.y - y <= _TILTS[-1].highest_step:
-                for upper in row:
-                    if upper.drops(-way) and ledge.left <= upper.end(-way) <= ledge.right:
-                        yield from self._tilts_onto(upper, ledge, way)
-
-    def _tilts_onto(self, upper: Ledge, ledge: Ledge, way: int) -> Iterator[tuple[Place, Step]]:
-        wall = upper.end(-way)
-        rise, carried = ledge.y - upper.y, wall + way * _TILT_CARRIES
-        to = self.nearest(upper, carried, FLAT, within=_TILT_CARRIES)
-        for tilt in _TILTS:
-            x, swing = wall - way * half_width(tilt.size), tilt.size - rise + _HEADROOM
-            start = self._clear_run_up(ledge, x - way * 3, way * tilt.speed, tilt.size)
-            arc = (
-                (wall + way * swing * math.sin(a / 4), upper.y - swing * math.cos(a / 4)) for a in range(6)
-            )
-            if (
-                to
-                and start
-                and rise <= tilt.highest_step
-                and all(self._slab.is_clear(*at, 4, 4) for at in arc)
-            ):
-                risk = tilt.risk + 0.3 * (upper.margin(carried + way * 40) < 0)
-                y, velocity = ledge.y - tilt.size / 2, way * tilt.speed
-                point = PathPoint(x, y, "jump", tilt.size, velocity, landing=self.center(to))
-                yield start, Step("tilt", to, _TILT_SECONDS + RISK_SECONDS * risk, 0, point, ((x, y),))
-
-    def _clear_run_up(self, ledge: Ledge, x: float, velocity: float, size: float) -> Place | None:
-        start = self.run_up(ledge, x, velocity, size)
-        if start is None:
-            return None
-        passed = (stop for stop in self.stops(ledge) if min(start.x, x) <= stop <= max(start.x, x))
-        return start if all(self.fits(Place(stop, ledge.y, size)) for stop in passed) else None
+            if start := self.clear_run_up(ledge, ledge.end(way), way * speed, size):
+                yield _over_the_edge(start, ledge, way * speed)
 
     def _reliable(self, drops: list[_Drop]) -> Iterator[tuple[Place, Step]]:
         """Of the drops with the same outcome, the cheapest once control errors are priced in."""
@@ -221,12 +173,9 @@ class RectangleDomain(Domain):
                     y = drop.start.ground - size / 2
                     flatten = lands_flat(flight.ledge, step.to.x)
                     other = self._slab.fly(drop.point.x, y, drop.vx * speed, 0.0, size, step.to.x, flatten)
-                    if other is None or other.ledge != flight.ledge:
-                        risk += 0.4
-                    elif flight.diamonds & ~other.diamonds:
-                        risk += 0.25
+                    risk += flight.risk_from(other)
                 tried.append((drop.start, step._replace(seconds=step.seconds + RISK_SECONDS * risk)))
-                if not risk:
+                if risk < NEGLIGIBLE_RISK:
                     break
             yield min(tried, key=lambda option: option[1].seconds)
 
@@ -237,7 +186,7 @@ class RectangleDomain(Domain):
         def fly(aim: float, flatten: bool) -> Flight | None:
             return self._slab.fly(point.x, point.y, drop.vx, drop.vy, size, aim, flatten)
 
-        natural = point.x + sign(drop.vx) * half_width(size) + drop.vx * abs(drop.vx) / 300
+        natural = point.x + sign(drop.vx) * half_width(size) + IN_AIR.stopping(drop.vx)
         targets: dict[Place, Ledge] = {}
         for offset in _AIMS:
             for flatten in (False, True) if self._gap_below(natural + offset, drop) else (False,):
@@ -249,9 +198,7 @@ class RectangleDomain(Domain):
             if flight and flight.ledge == ledge and flight.risk < _MAX_RISK and self._can_slide(flight, to):
                 tactic: Tactic = "morph_up" if point.type == "gap" else GO[sign(drop.vx) or 1]
                 seconds = flight.cost + (abs(drop.vx) + abs(to.x - flight.x)) / self.motion.acceleration
-                landed_at = PathPoint(
-                    point.x, point.y, point.type, point.size, point.velocity, landing=self.center(to)
-                )
+                landed_at = replace(point, landing=self.center(to))
                 yield flight, Step(tactic, to, seconds, flight.diamonds, landed_at, flight.trail)
 
     def _landed(self, flight: Flight, aim: float, size: float) -> Place | None:
@@ -271,3 +218,8 @@ class RectangleDomain(Domain):
         low, high = sorted((flight.x, to.x))
         stops = (x for x in self.stops(flight.ledge) if low + EDGE_MARGIN < x < high - EDGE_MARGIN)
         return to.size == FLAT or all(self.fits(to._replace(x=x)) for x in stops)
+
+
+def _over_the_edge(start: Place, ledge: Ledge, velocity: float) -> _Drop:
+    point = PathPoint(ledge.end(sign(velocity)), ledge.y - start.size / 2, "fall", start.size, velocity)
+    return _Drop(start, point, start.size, velocity)
