@@ -10,7 +10,7 @@ from geofriends.msgs.agent import Insight, Marker
 from geofriends.msgs.game import Character, Level, Move, Rectangle, State
 from geofriends.nodes.agents.follower import Follower
 from geofriends.nodes.agents.opu_scom.body import FLAT, clamp, solids_of, width_at
-from geofriends.nodes.agents.opu_scom.manoeuvres import squeezed_height
+from geofriends.nodes.agents.opu_scom.falls import squeezed_height
 from geofriends.nodes.agents.opu_scom.markers import describe
 from geofriends.nodes.agents.opu_scom.task import Check, Task, Tuning
 from geofriends.nodes.agents.opu_scom.tasks import Resize, Slide, Squeeze, Steer, Tip, Wait, Wriggle

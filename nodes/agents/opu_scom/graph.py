@@ -15,15 +15,10 @@ from msgspec import Struct
 from geofriends.msgs.game import Point, Rectangle
 from geofriends.nodes.agents.opu_scom.body import FLAT, clamp, stopping_distance
 from geofriends.nodes.agents.opu_scom.cells import ARENA, Cell, Edge, SimplifiedMap
+from geofriends.nodes.agents.opu_scom.climbs import Climb, climbs_from
+from geofriends.nodes.agents.opu_scom.falls import Fall, falls_from, falls_under_way
 from geofriends.nodes.agents.opu_scom.flight import Terrain
 from geofriends.nodes.agents.opu_scom.grounds import Ground
-from geofriends.nodes.agents.opu_scom.manoeuvres import (
-    Climb,
-    Fall,
-    climbs_from,
-    falls_from,
-    falls_under_way,
-)
 
 _LIFT = FLAT / 2  # links follow the point this far above the base, which every shape covers
 _MAX_WAYS = 6  # of catching one diamond

@@ -14,9 +14,10 @@ from geofriends.nodes.agents.opu_scom.body import (
     width_at,
 )
 from geofriends.nodes.agents.opu_scom.cells import Span
+from geofriends.nodes.agents.opu_scom.climbs import Climb
+from geofriends.nodes.agents.opu_scom.falls import Fall
 from geofriends.nodes.agents.opu_scom.graph import Node
 from geofriends.nodes.agents.opu_scom.grounds import MARGIN, Ground, Lane, inset
-from geofriends.nodes.agents.opu_scom.manoeuvres import Climb, Fall
 from geofriends.sim import rules
 
 _SHORT_DROP = 30.0  # px; from no higher, it just waits to land

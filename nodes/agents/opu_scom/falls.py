@@ -1,23 +1,17 @@
-"""The ways from one ground to another that the body can perform, each with a toll for its time and risk.
-
-Tolls are in px of sliding.
-"""
+"""The falls that the body can perform, each with a toll, in px of sliding, for its time and risk."""
 
 import math
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import product
-from typing import NamedTuple
 
 from msgspec import Struct
 
-from geofriends.msgs.game import Obstacle, Point, Rectangle
+from geofriends.msgs.game import Point, Rectangle
 from geofriends.nodes.agents.opu_scom.body import (
     ACCELERATION,
     BRAKING,
     FLAT,
     HEIGHTS,
     TALL,
-    clamp,
     distance_to,
     run_up,
     stopping_distance,
@@ -25,7 +19,7 @@ from geofriends.nodes.agents.opu_scom.body import (
 )
 from geofriends.nodes.agents.opu_scom.cells import Span
 from geofriends.nodes.agents.opu_scom.flight import Flight, Launch, Terrain
-from geofriends.nodes.agents.opu_scom.grounds import MARGIN, Ground, Lane, inset
+from geofriends.nodes.agents.opu_scom.grounds import MARGIN, Ground, Lane
 
 _SPEEDS = (50.0, 80.0, 120.0, 160.0, 200.0, 250.0, 300.0, 360.0, 420.0, 480.0)
 _DRIFTS = (0.0, -60.0, 60.0, -150.0, 150.0, -300.0, 300.0)
@@ -39,31 +33,8 @@ _TOLL = 150.0  # for leaving the ground at all
 _TOLL_PER_RUN_UP, _TOLL_PER_BUMP, _TOLL_PER_TILT, _TOLL_PER_PX_NEAR_LEDGE = 0.5, 3.0, 900.0, 8.0
 _TOLL_PER_MISS = 1200.0  # for each launch that is slightly off and ends otherwise
 
-_TOLL_PER_CLIP, _TOLL_PER_GRAZE = 30.0, 25.0
-
-_MAX_CLIP = 28.0  # px by which a tipping body may brush a solid ahead of it
-_ROOF_CLIP = 4  # a roof over the corner counts this many times, since it jams the body
+_TOLL_PER_GRAZE = 25.0
 _DEEP_CATCH = 8.0  # px from a diamond's centre; any further is a graze
-_STEP_TOP_ROOM = 70.0  # px past the corner at which it stops
-
-
-class Step(NamedTuple):
-    """What it takes to tip onto a step up to `rise` high, as measured in the simulator."""
-
-    rise: float
-    least_height: float
-    least_speed: float
-    speed: float
-    toll: float
-
-
-_STEPS = (
-    Step(16, 125, 60, 160, 200),
-    Step(34, 140, 70, 180, 250),
-    Step(50, 165, 80, 200, 300),
-    Step(74, TALL, 130, 200, 500),
-    Step(82, TALL, 210, 220, 2000),
-)
 
 
 class Fall(Struct, eq=False):
@@ -74,18 +45,6 @@ class Fall(Struct, eq=False):
     catches: dict[int, Point]
     lane: Lane | None = None
     hole: Span | None = None
-
-
-class Climb(Struct, eq=False):
-    """From the end of `lane`, over `corner`, to `rest` on `ground`."""
-
-    lane: Lane
-    direction: int
-    corner: Point
-    step: Step
-    toll: float
-    ground: Ground
-    rest: float
 
 
 def squeezed_height(hole: float) -> float:
@@ -131,49 +90,6 @@ def _in_the_air(body: Rectangle, terrain: Terrain) -> Iterator[Launch]:
         if terrain.hit(x, base, width_at(height) / 2, height) is None:
             yield Launch(x, base, body.vx, body.vy, height, 0.0)
             return
-
-
-def climbs_from(ground: Ground, terrain: Terrain) -> Iterator[Climb]:
-    for upper in terrain.grounds:
-        rise = ground.y - upper.y
-        step = next((step for step in _STEPS if 0 < rise <= step.rise), None)
-        if step:
-            for direction, support in product((-1, 1), upper.supports):
-                corner = support[direction < 0], upper.y
-                climbs = [
-                    _climb(ground, lane, direction, corner, step, upper, terrain) for lane in ground.lanes
-                ]
-                if best := min(filter(None, climbs), key=lambda climb: climb.toll, default=None):
-                    yield best
-
-
-def _climb(
-    ground: Ground, lane: Lane, direction: int, corner: Point, step: Step, upper: Ground, terrain: Terrain
-) -> Climb | None:
-    width = width_at(lane.height)
-    at_step = abs(corner[0] - direction * width / 2 - lane.end(direction)) < MARGIN
-    if not at_step or lane.height < step.least_height or lane.right - lane.left < run_up(step.least_speed):
-        return None
-    rest = corner[0] + direction * _STEP_TOP_ROOM
-    top = upper.nearest_lane(rest, width)
-    rest = clamp(rest, *inset((top.left, top.right), 2 * MARGIN))
-    if not 0 < (rest - corner[0]) * direction < 2 * _STEP_TOP_ROOM:
-        return None
-    swing = math.hypot(lane.height - (ground.y - upper.y), width)
-    clipped = max(_intrusion(solid, corner, direction, swing, width) for solid in terrain.solids)
-    if clipped > _MAX_CLIP:
-        return None
-    toll = step.toll + (TALL - lane.height) + _TOLL_PER_CLIP * clipped
-    return Climb(lane, direction, corner, step, toll, upper, rest)
-
-
-def _intrusion(solid: Obstacle, corner: Point, direction: int, swing: float, width: float) -> float:
-    """How far a solid reaches into the arc that the body sweeps as it tips over a corner."""
-    near, far = sorted((direction * (solid.x - corner[0]), direction * (solid.right - corner[0])))
-    if far <= -width or solid.y >= corner[1]:
-        return 0.0
-    depth = max(swing - math.hypot(max(near, -far, 0), max(corner[1] - solid.bottom, 0)), 0)
-    return depth * (_ROOF_CLIP if near < width else 1)
 
 
 def _off_ledge(ground: Ground, lanes: list[Lane], direction: int, terrain: Terrain) -> Iterator[Fall]:

@@ -1,0 +1,127 @@
+import random
+from typing import get_args
+
+import pytest
+from msgspec.structs import replace
+
+from geofriends.launch.runs import local_graph, play
+from geofriends.msgs import orders as o
+from geofriends.msgs.game import Obstacle
+from geofriends.nodes.agents import Problem
+from geofriends.nodes.agents.opu_scom.planner import OpuScom
+from geofriends.sim import Game, load_world
+from geofriends.sim.rules import start_state
+
+from support import needs_official, official
+
+WORLD = load_world("rectangle")
+
+
+def problem_of(level):
+    return Problem(level, start_state(level), "rectangle")
+
+
+def catches(plan):
+    return [order.diamond for order in plan.orders if isinstance(order, o.Catch)]
+
+
+def test_the_bundled_world_needs_all_nine_orders():
+    plans = [OpuScom().plan(problem_of(WORLD.level(number))) for number in WORLD.numbers]
+    assert {type(order) for plan in plans for order in plan.orders} == set(get_args(o.Order))
+    assert len(get_args(o.Order)) == 9
+
+
+@pytest.mark.parametrize("number", WORLD.numbers)
+def test_it_completes_the_bundled_level(number):
+    assert WORLD.level(number).description
+    assert play(local_graph("rectangle", number, {"rectangle": "opu-scom"})).completed
+
+
+def test_the_first_level_is_always_won_and_leaves_time_to_swap_planners():
+    for seed in range(5):
+        summary = play(local_graph("rectangle", 1, {"rectangle": "opu-scom"}, seed))
+        assert summary.completed
+        assert summary.seconds >= 8
+
+
+@pytest.mark.parametrize("number", WORLD.numbers)
+def test_it_completes_the_level_in_a_mirror(number, finish):
+    level = WORLD.level(number)
+    x, y = level.starts["rectangle"]
+    mirrored = replace(
+        level,
+        starts={"rectangle": (1280 - x, y)},
+        diamonds=tuple((1280 - x, y) for x, y in level.diamonds),
+        obstacles=tuple(replace(box, x=1280 - box.right) for box in level.obstacles),
+    )
+    assert all(finish(Game(mirrored)))
+
+
+@needs_official
+@pytest.mark.parametrize(
+    ("world", "share"), [("Rectangle2014", 0.85), ("Rectangle2016", 0.6), ("Rectangle2017", 0.85)]
+)
+def test_it_completes_its_share_of_an_official_world(world, share):
+    graphs = (
+        local_graph(official(world), n, {"rectangle": "opu-scom"}, seed)
+        for n in range(1, 11)
+        for seed in (0, 1)
+    )
+    assert sum(play(graph).completed for graph in graphs) >= share * 20
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        {"x": 500, "y": 390, "vx": -250},
+        {"x": 860, "y": 390, "vx": 350},
+        {"x": 300, "y": 342, "height": 196},
+        {"x": 300, "y": 414, "height": 192, "angle": 1.5708},
+        {"x": 1050, "y": 200, "vx": 80, "vy": -100},
+        {"x": 600, "y": 200, "angle": 0.7, "spin": 2},
+        {"x": 1165, "y": 668, "height": 190, "angle": 0.6},
+    ],
+    ids=["moving", "too fast to stop", "tall", "on its side", "in the air", "tumbling", "leaning"],
+)
+def test_it_plans_from_any_state(body, level_of, finish):
+    game = Game(level_of((200, 390), [(150, 600), (700, 720)], (40, 440, 880, 32)))
+    game.place("rectangle", **body)
+    assert all(finish(game))
+
+
+def test_it_leaves_a_one_way_drop_for_last(level_of):
+    level = level_of((850, 250), [(1000, 720), (100, 250)], (40, 300, 880, 32))
+    assert catches(OpuScom().plan(problem_of(level))) == [1, 0]
+
+
+def test_it_collects_what_it_can_and_then_names_its_failure(level_of, finish):
+    game = Game(level_of((200, 710), [(600, 200), (900, 720), (400, 600)]))
+    assert finish(game) == (False, True, True)
+    assert OpuScom().plan(Problem(game.level, game.state, "rectangle")).name == "no_route"
+
+
+def test_it_collects_more_diamonds_than_one_plan_holds(level_of, finish):
+    level = level_of((100, 710), [(200 + 15 * i, 720 - i % 3 * 60) for i in range(60)])
+    assert len(catches(OpuScom().plan(problem_of(level)))) < 60
+    assert all(finish(Game(level)))
+
+
+def test_it_plans_for_35_diamonds_among_310_obstacles(level_of):
+    rng = random.Random(0)
+    clutter = [Obstacle(rng.uniform(200, 1200), rng.uniform(100, 500), 20, 10) for _ in range(310)]
+    level = level_of((100, 100), [(rng.uniform(100, 1200), rng.uniform(600, 740)) for _ in range(35)])
+    plan = OpuScom().plan(problem_of(replace(level, obstacles=tuple(clutter))))
+    assert sorted(catches(plan)) == list(range(35))
+
+
+def test_a_plan_depends_only_on_the_problem():
+    assert OpuScom().plan(problem_of(WORLD.level(7))) == OpuScom().plan(problem_of(WORLD.level(7)))
+
+
+def test_it_shows_the_cells_the_reduced_map_and_the_orders():
+    problem = problem_of(WORLD.level(8))
+    plan = OpuScom().plan(problem)
+    cells, reduced, _, orders = problem.markers
+    assert [marker.layer for marker in (cells, reduced, orders)] == ["cells", "reduced map", "orders"]
+    assert set(reduced.points) < set(cells.points)
+    assert [label.split()[1] for label in orders.labels] == [type(order).__name__ for order in plan.orders]
