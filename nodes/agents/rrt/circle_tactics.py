@@ -36,7 +36,7 @@ class CircleDomain(Domain):
         super().__init__(disc.terrain, disc.motion, step)
         self._disc, self._radius = disc, disc.radius
 
-    def start(self, body: Circle | Rectangle) -> Step | None:
+    def starts(self, body: Circle | Rectangle) -> list[Step]:
         x, y, vx, radius = body.x, body.y, body.vx, self._radius
         ledge = self.terrain.ledge_under(x, y) or self.terrain.ledge_under(x, y, slack=radius)
         rest, way, here = x + self.motion.stopping(vx), sign(vx) or 1, Place(x, y + radius, radius)
@@ -47,14 +47,14 @@ class CircleDomain(Domain):
             or ledge.margin(x) < 0
         ):
             if flight := self._disc.fly(x, y, vx, body.vy):
-                return self._step_for("fall", _Launch(here, x, 0.0, flight))
+                return [self._step_for("fall", _Launch(here, x, 0.0, flight))]
         elif ledge.margin(rest) < 0:  # too fast to stop before the drop
             edge = ledge.end(way) + way
             velocity = way * max(_BOUNCING, abs(self.motion.after_braking(vx, edge - x)))
             if flight := self._disc.roll_off(edge, ledge.y - radius, velocity):
-                return self._step_for("fall", _Launch(here, edge, velocity, flight))
+                return [self._step_for("fall", _Launch(here, edge, velocity, flight))]
         place = ledge and self.nearest(ledge, rest, radius)
-        return Step(GO[way], place, 0.0) if place else None
+        return [Step(GO[way], place, 0.0)] if place else []
 
     def fits(self, place: Place) -> bool:
         return self.terrain.ledge_at(place.x, place.ground, slack=0) is not None

@@ -48,8 +48,8 @@ class Domain(ABC):
         self._steps: dict[Place, list[Step]] = {}
 
     @abstractmethod
-    def start(self, body: Circle | Rectangle) -> Step | None:
-        """How a body in any state comes to rest."""
+    def starts(self, body: Circle | Rectangle) -> list[Step]:
+        """The ways in which a body in any state can come to rest."""
 
     @abstractmethod
     def fits(self, place: Place) -> bool:

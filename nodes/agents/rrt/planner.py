@@ -53,22 +53,23 @@ class Rrt(Planner):
         body = problem.body
         radius = body.radius if isinstance(body, Circle) else None
         domain = _domain(tuple(problem.obstacles), problem.level.diamonds, radius, self.step)
-        start = domain.start(body)
-        if start is None:
+        outlook = Outlook(domain, wanted=sum(1 << i for i in problem.diamonds))
+        roots = [Node(step, caught=step.diamonds & outlook.wanted) for step in domain.starts(body)]
+        if not roots:
             return None
-        wanted = sum(1 << i for i in problem.diamonds)
-        x_init = Node(start, caught=start.diamonds & wanted)
-        return Search(domain, x_init, wanted, Random(problem.seed), self.exploration)
+        x_init = max(roots, key=lambda x: (outlook.most(x.place, x.caught), -x.step.seconds))
+        return Search(domain, outlook, x_init, Random(problem.seed), self.exploration)
 
 
 class Search:
-    """One tree. `wanted` are the diamonds that the level still has."""
+    """One tree, and the functions that grow it."""
 
-    def __init__(self, domain: Domain, x_init: Node, wanted: int, random: Random, exploration: float) -> None:
+    def __init__(
+        self, domain: Domain, outlook: Outlook, x_init: Node, random: Random, exploration: float
+    ) -> None:
         self.domain, self.graph = domain, Graph(x_init, domain)
-        self._x_init, self._wanted, self._random, self._exploration = x_init, wanted, random, exploration
-        self._outlook = Outlook(domain, x_init.place, wanted)
-        self.goal = self._outlook.most(x_init.place, x_init.caught)  # X_goal: states with this many diamonds
+        self._outlook, self._x_init, self._random, self._exploration = outlook, x_init, random, exploration
+        self.goal = outlook.most(x_init.place, x_init.caught)  # X_goal: states with this many diamonds
 
     def run(self, limit: int) -> list[Node]:
         """Lines 9 to 19 of Algorithm 1."""
@@ -97,7 +98,7 @@ class Search:
     def apply_tactics(self, x: Node) -> Node:
         """The state after the quickest tactic that has not yet been tried from `x`."""
         step = x.untried.pop()
-        return Node(step, x, x.caught | step.diamonds & self._wanted, x.seconds + step.seconds)
+        return Node(step, x, x.caught | step.diamonds & self._outlook.wanted, x.seconds + step.seconds)
 
     def validate(self, x_new: Node) -> bool:
         """It must be clear of obstacles and borders, be new, and strand no diamond."""

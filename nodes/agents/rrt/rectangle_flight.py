@@ -12,6 +12,7 @@ from geofriends.sim import rules
 
 FLAT, TALL = 52.0, 190.0  # the heights that morphing ends at, to within a step
 FULL_STRETCH = 196.0  # reached by ducking a little and growing again
+OVER_GAP = 10.0  # px from the middle of a gap
 CLEAR_TO_FLATTEN = 25.0  # px of drop; any sooner, it would catch on the edge again
 CLEAR_OF_EDGE = 6.0  # px of drop, after which it may steer
 

@@ -7,6 +7,7 @@ from geofriends.nodes.agents.rrt.rectangle_flight import (
     FLAT,
     IN_AIR,
     ON_GROUND,
+    OVER_GAP,
     TALL,
     Slab,
     lands_flat,
@@ -124,9 +125,9 @@ class RectangleSkills(Skills):
                 yield "morph_down" if self._is_tall() else "morph_up"
 
     def _drop(self, target: Target) -> Routine:
-        if self._height > FLAT + _RIGHT_SIZE:
+        if abs(target.point.x - self.x) > OVER_GAP or self._height < FLAT + _RIGHT_SIZE:
             yield from self._morph(FLAT)
-        yield from self.stop_at(target, _CENTRED)
+            yield from self.stop_at(target, _CENTRED)
         self.notes.append("drop through the gap")
         self.made_headway()
         self._ground, grown_from = None, 0.0

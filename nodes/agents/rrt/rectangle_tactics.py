@@ -16,6 +16,7 @@ from geofriends.nodes.agents.rrt.rectangle_flight import (
     FULL_STRETCH,
     IN_AIR,
     ON_GROUND,
+    OVER_GAP,
     TALL,
     Slab,
     half_width,
@@ -36,7 +37,6 @@ _TOUCH_MARGIN = 7.0
 _HEADROOM, _ELBOW_ROOM = 3.0, 2.0  # px
 _GAP_CLEARANCE = 6.0  # px by which it must be narrower than a gap to drop through
 _MORPH_THRESHOLD = 4.0  # px
-_DIAMOND_SECONDS = 5.0  # worth going out of its way for, in a fall that it is already in
 _STOP_SECONDS = 0.9  # lost by stopping to morph
 
 
@@ -56,12 +56,12 @@ class RectangleDomain(Domain):
         self._slab = slab
         self._fits: dict[Place, bool] = {}
 
-    def start(self, body: Circle | Rectangle) -> Step | None:
+    def starts(self, body: Circle | Rectangle) -> list[Step]:
         assert isinstance(body, Rectangle)
         x, y, sides = body.x, body.y, (body.height, body.width)
         ledge = self.terrain.ledge_under(x, y) or self.terrain.ledge_under(x, y, slack=max(sides))
         if ledge is None:
-            return None
+            return []
         rest, way = x + self.motion.stopping(body.vx), sign(body.vx) or 1
         height = min(sides, key=lambda side: abs(y + side / 2 - ledge.y))  # it may be lying on its side
         drop = None
@@ -72,9 +72,16 @@ class RectangleDomain(Domain):
         elif ledge.margin(rest) < 0:  # too fast to stop before the drop
             speed = max(_FALL_SPEEDS[0], abs(self.motion.after_braking(body.vx, ledge.end(way) - x)))
             drop = _over_the_edge(Place(x, ledge.y, height), ledge, way * speed)
+        else:  # too narrow to bridge the gap under it: flattening now would wedge it there
+            for left, right in ledge.gaps:
+                if (
+                    abs(x - (left + right) / 2) < OVER_GAP
+                    and half_width(height) < (right - left) / 2 + OVER_GAP
+                ):
+                    drop = next(self._through(ledge, left, right), None)
         if drop and (steps := [step for _, step in self._landings(drop)]):
-            return min(steps, key=lambda step: step.seconds - _DIAMOND_SECONDS * step.diamonds.bit_count())
-        return self._take_shape(ledge, x, rest, height)
+            return steps
+        return [step] if (step := self._take_shape(ledge, x, rest, height)) else []
 
     def _take_shape(self, ledge: Ledge, x: float, rest: float, height: float) -> Step | None:
         """Stops near `rest`, at the nearest of the planner's sizes that fits there."""

@@ -1,0 +1,150 @@
+import msgspec
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from geofriends.msgs.game import CHARACTERS, Level, Obstacle
+from geofriends.msgs.path import ABBREVIATIONS, Path
+from geofriends.nodes.agents import Failure, Problem
+from geofriends.nodes.agents.rrt.planner import Rrt
+from geofriends.sim import Game, load_world
+from geofriends.sim.rules import start_state
+
+TACTICS = {
+    "circle": {"go_left", "go_right", "jump_up", "jump_to_platform"},
+    "rectangle": {"go_left", "go_right", "morph_up", "morph_down", "tilt"},
+}
+
+
+def problem(who, start, diamonds, *obstacles, seed=0):
+    boxes = tuple(Obstacle(*box) for box in obstacles)
+    level = Level(starts={who: start}, diamonds=tuple(diamonds), obstacles=boxes, time_limit=60)
+    return Problem(level, start_state(level), who, seed)
+
+
+def bundled(who, number, seed=0):
+    level = load_world(who).level(number)
+    return Problem(level, start_state(level), who, seed)
+
+
+def collected(path):
+    return [i for point in path.points for i in point.passes + point.catches]
+
+
+def test_the_bundled_worlds_need_every_tactic_and_point_type():
+    types = set()
+    for who in CHARACTERS:
+        tactics = set()
+        for number in load_world(who).numbers:
+            tactics |= {node.step.tactic for node in Rrt().search(bundled(who, number)).run(Rrt().limit)[1:]}
+            path = Rrt().plan(task := bundled(who, number))
+            assert sorted(collected(path)) == list(task.diamonds)
+            types |= {point.type for point in path.points}
+        assert tactics == TACTICS[who]
+    assert types == set(ABBREVIATIONS)
+
+
+def test_points_have_the_papers_velocities_and_a_threshold():
+    points = [point for who in CHARACTERS for n in (3, 5, 8) for point in Rrt().plan(bundled(who, n)).points]
+    assert all(point.threshold and point.size for point in points)
+    assert {p.velocity for p in points if p.type in ("turning_point", "diamond_above", "gap")} == {0}
+    assert any(p.velocity for p in points if p.type == "morph")
+
+
+def test_a_plan_does_not_depend_on_what_was_planned_before():
+    first = Rrt().plan(bundled("rectangle", 7, seed=5))
+    for number in (1, 2, 3):
+        Rrt().plan(bundled("rectangle", number))
+    Rrt().plan(bundled("rectangle", 7, seed=6))
+    assert Rrt().plan(bundled("rectangle", 7, seed=5)) == first
+
+
+def test_the_seed_shapes_the_tree():
+    def grown(seed):
+        search = Rrt().search(bundled("circle", 2, seed))
+        search.run(200)
+        return [node.place for node in search.graph.nodes]
+
+    assert grown(1) == grown(1) != grown(2)
+
+
+@pytest.mark.parametrize("who", CHARACTERS)
+def test_it_leaves_no_diamond_behind_a_one_way_drop(who):
+    below, far = (200, 720), (1180, 250)
+    assert collected(Rrt().plan(problem(who, (330, 240), [below, far], (300, 300, 940, 32)))) == [1, 0]
+
+
+@pytest.mark.parametrize("who", CHARACTERS)
+def test_of_two_pits_it_chooses_the_richer(who):
+    diamonds = [(450, 720), (900, 720), (1100, 720)]
+    assert sorted(collected(Rrt().plan(problem(who, (600, 240), diamonds, (540, 300, 240, 460))))) == [1, 2]
+
+
+@pytest.mark.parametrize("who", CHARACTERS)
+def test_it_collects_what_it_can_reach_and_then_fails_by_name(who):
+    assert collected(Rrt().plan(problem(who, (100, 700), [(600, 100), (900, 720)]))) == [1]
+    assert Rrt().plan(problem(who, (100, 700), [(600, 100)])).name == "no_route"
+
+
+@pytest.mark.parametrize(
+    ("who", "obstacle", "passable"),
+    [
+        ("rectangle", (500, 712, 200, 48), True),
+        ("rectangle", (500, 660, 200, 100), False),
+        ("rectangle", (500, 40, 200, 660), True),
+        ("rectangle", (500, 40, 200, 675), False),
+        ("rectangle", (500, 40, 200, 720, "green"), True),
+        ("rectangle", (500, 40, 200, 720, "yellow"), False),
+        ("circle", (500, 500, 200, 260), True),
+        ("circle", (500, 400, 200, 360), False),
+        ("circle", (500, 40, 200, 660), False),
+        ("circle", (500, 40, 200, 720, "yellow"), True),
+    ],
+)
+def test_it_plans_only_steps_that_the_body_can_make(who, obstacle, passable):
+    assert isinstance(Rrt().plan(problem(who, (100, 700), [(1100, 720)], obstacle)), Path) == passable
+
+
+def test_at_the_iteration_limit_it_returns_the_best_path_so_far():
+    task = problem("circle", (100, 720), [(250, 720), (1200, 720)])
+    assert collected(Rrt(limit=60).plan(task)) == [0]
+    assert Rrt(limit=1).plan(task).name == "iteration_limit"
+
+
+def test_many_diamonds_need_few_iterations():
+    diamonds = [(120 + 170 * (i % 7), 720 - 70 * (i // 7)) for i in range(35)]
+    assert len(collected(Rrt(limit=30_000).plan(problem("circle", (100, 720), diamonds)))) == 35
+
+
+def test_markers_show_the_tree_and_each_point_by_type():
+    task = bundled("circle", 3)
+    path = Rrt().plan(task)
+    assert {marker.layer for marker in task.markers} == {"tree", "path"}
+    labels = {label for marker in task.markers for label in marker.labels}
+    assert labels == {f"{n} {ABBREVIATIONS[point.type]}" for n, point in enumerate(path.points, 1)}
+
+
+_x, _y, _side = st.integers(-50, 1330), st.integers(-50, 850), st.integers(1, 500)
+
+
+@settings(derandomize=True, deadline=None, max_examples=40)
+@given(
+    st.sampled_from(CHARACTERS),
+    st.tuples(_x, _y),
+    st.tuples(st.integers(-600, 600), st.integers(-600, 600)),
+    st.lists(st.tuples(_x, _y), min_size=1, max_size=3),
+    st.lists(st.tuples(_x, _y, _side, _side), max_size=6),
+)
+def test_any_level_and_state_gets_a_playable_plan_or_a_failure(who, start, velocity, diamonds, obstacles):
+    task = problem(who, start, diamonds, *obstacles)
+    game = Game(task.level)
+    task.state = game.place(who, *start, vx=velocity[0], vy=velocity[1])
+    answer = Rrt().plan(task)
+    if isinstance(answer, Failure):
+        assert answer.name in ("no_route", "no_ground")
+        return
+    assert collected(answer)
+    path = msgspec.convert(msgspec.to_builtins(answer), Path)
+    follower = Rrt.follower(path, task.level, who, Rrt.follower.parameter_type())
+    for _ in range(300):
+        game.step(**{who: follower.step(game.state)})
