@@ -121,7 +121,7 @@
   </Level6>
   <Level7>
     <Description>
-      <Line value="The temple: in by the roof, out through the yellow door." />
+      <Line value="The temple: climb to its roof; the way in is the skylight or the yellow door." />
     </Description>
     <BallStartingPosition X="100" Y="720" />
     <SquareStartingPosition X="-1000" Y="-1000" />

@@ -8,6 +8,7 @@ from geofriends.msgs.path import PathPoint, PointType
 from geofriends.nodes.agents.rrt.domain import Domain, Place
 from geofriends.nodes.agents.rrt.graph import Node
 from geofriends.nodes.agents.rrt.terrain import indices, sign
+from geofriends.sim import rules
 
 THRESHOLDS: dict[PointType, float] = {
     "turning_point": 6.0,
@@ -27,6 +28,9 @@ def path_points(nodes: list[Node], domain: Domain) -> list[PathPoint]:
 
     def add(point: PathPoint, catches: int = 0) -> None:
         nonlocal passed
+        # A level may start its character inside a border.
+        x, y = min(max(point.x, rules.LEFT), rules.RIGHT), min(max(point.y, rules.TOP), rules.FLOOR)
+        point = replace(point, x=x, y=y)
         threshold = point.threshold or THRESHOLDS[point.type]
         points.append(replace(point, threshold=threshold, passes=indices(passed), catches=indices(catches)))
         passed = 0

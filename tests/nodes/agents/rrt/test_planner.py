@@ -1,6 +1,6 @@
 import msgspec
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from geofriends.msgs.game import CHARACTERS, Level, Obstacle
@@ -128,6 +128,7 @@ _x, _y, _side = st.integers(-50, 1330), st.integers(-50, 850), st.integers(1, 50
 
 
 @settings(derandomize=True, deadline=None, max_examples=40)
+@example("rectangle", (-1, 90), (0, 0), [(0, 10)], [])
 @given(
     st.sampled_from(CHARACTERS),
     st.tuples(_x, _y),
