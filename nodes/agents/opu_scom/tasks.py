@@ -14,6 +14,7 @@ from geofriends.nodes.agents.opu_scom.body import (
     clamp,
     run_up,
     stopping_distance,
+    width_at,
 )
 from geofriends.nodes.agents.opu_scom.task import DEAD_BAND, LOW, Check, Task, Tuning, morph_towards, nudge
 from geofriends.sim import rules
@@ -24,7 +25,7 @@ _APPROACH = 9.0  # px/s for each px left, over the last few
 _JOLT = 20.0  # px/s in one frame
 _LEVEL, _BOUNCING, _FALLING = 12.0, 30.0, 120.0  # px/s up or down
 _SPARE_FRAMES, _SETTLING_FRAMES = 80, 10
-_STEADY_EVERY = 4  # frames
+_STEADY_EVERY, _MAX_LAG = 4, 5  # frames
 _ENOUGH_SPEED = 0.85  # of that asked for
 _WRIGGLE_SPEED, _FIRST_SWING = 90.0, 90  # px/s, and frames
 
@@ -110,7 +111,8 @@ class Resize(Task):
         self.height, self._top, self._floor = height, top, floor
 
     def begin(self, body: Rectangle, tuning: Tuning) -> None:
-        self._first, self._upright = body.height, False
+        self._first = self._last = body.height
+        self._upright, self._wait_until = False, 0
         self._aim(body)
 
     def act(self, body: Rectangle, frame: int, tuning: Tuning) -> Move | None:
@@ -120,6 +122,15 @@ class Resize(Task):
                 return move if frame % 2 == 0 else "morph_up" if move == "morph_down" else "morph_down"
             self._upright = True
             self._aim(body)
+        changed, self._last = body.height != self._last, body.height
+        if max(body.width - width_at(self.height), body.height - self.height) > _MAX_LAG * rules.MORPH_STEP:
+            return morph_towards(body, self.height)
+        # Moves may act late, as in real time, so the last few go one by one.
+        if changed:
+            self._wait_until = frame + 1
+        if frame < self._wait_until:
+            return "none"
+        self._wait_until = frame + _MAX_LAG
         return morph_towards(body, self.height)
 
     def checks(self, body: Rectangle, tuning: Tuning) -> Iterator[Check]:

@@ -69,6 +69,15 @@ def test_morph_up_and_down_put_the_top_at_an_absolute_y(drill, order):
     assert 760 - drill(order).to_the_end().body.height == pytest.approx(order.y, abs=3)
 
 
+@pytest.mark.parametrize("delay", [1, 2, 3])
+@pytest.mark.parametrize("height", [50, 198])
+def test_morph_settles_though_moves_act_late(drill, height, delay):
+    run = drill(o.Morph(height), o.NoAction(0.1))
+    run.game = Game(run.game.level, delay=delay)
+    assert run.to_the_end().body.height == pytest.approx(height, abs=2.5)
+    assert run.executor.notes == []
+
+
 def test_morph_stands_up_a_body_that_lies_on_its_side(drill):
     run = drill(o.Morph(160))
     run.game.place("rectangle", 300, 760 - 62.5 / 2, height=160, angle=1.5708)
