@@ -1,0 +1,162 @@
+"""Each speed figure beside its baseline, measured in turns in the same run. Use a quiet machine.
+
+python benchmarks/speed.py [step graph start jobs realtime idle memory]
+"""
+
+import contextlib
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+
+import psutil
+
+from geofriends.msgs import topics
+from geofriends.msgs.bus.bus import Bus
+from geofriends.msgs.game import CHARACTERS, MOVES, Action, State
+from geofriends.msgs.log.reader import Log
+from geofriends.msgs.message import Heard
+from geofriends.msgs.wire import Packet
+from geofriends.sim import Game, load_world
+
+import baselines
+
+GRAPH = f"speed-{os.getpid()}"
+GF = (sys.executable, "-m", "geofriends.launch.cli")
+PLAYERS = [("circle", "rrt"), ("rectangle", "opu-scom"), ("circle", "racer"), ("rectangle", "racer")]
+LEVEL = "3"
+
+
+def compare(
+    work: str, ours: Callable[[], float], baseline: Callable[[], float], goal: str, turns: int = 7
+) -> None:
+    pairs = [(ours(), baseline()) for _ in range(turns)]
+    value, base = (statistics.median(column) for column in zip(*pairs, strict=True))
+    ratios = sorted(a / b for a, b in pairs)
+    spread = f"{statistics.median(ratios):.2f} ({ratios[0]:.2f} to {ratios[-1]:.2f})"
+    print(f"{work:46}{value:10.5g} against {base:<10.5g} ratio {spread}, goal {goal}", flush=True)
+
+
+def launch(*words: str) -> dict:
+    command = [*GF, "launch", *words, "--graph", GRAPH, "--json"]
+    return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+
+
+@contextlib.contextmanager
+def running(*words: str) -> Iterator[subprocess.Popen]:
+    command = [*GF, "launch", *words, "--graph", GRAPH]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+        try:
+            yield process
+        finally:
+            process.terminate()
+
+
+def step() -> None:
+    def rate(character: str, frames: int = 30_000) -> float:
+        game = Game(load_world(character).level(int(LEVEL)))
+        moves = [{character: MOVES[character][i // 60 * 7 % 11 % 4]} for i in range(frames)]
+        started = time.perf_counter()
+        for move in moves:
+            game.step(**move)
+        return frames / (time.perf_counter() - started)
+
+    for who in CHARACTERS:
+        compare(
+            f"Game.step, {who}, frames/s",
+            lambda who=who: rate(who),
+            baselines.bare_steps_per_second,
+            ">= 0.2",
+        )
+
+
+def graph() -> None:
+    def rate(character: str, planner: str, *words: str) -> float:
+        result = launch(character, "--level", LEVEL, "--planner", planner, "--speed", "max", *words)
+        return result["frames"] / result["play_seconds"]
+
+    with tempfile.TemporaryDirectory() as folder:
+        record = "--record", f"{folder}/run.mcap", "--overwrite"
+        for player in PLAYERS[:2]:
+            name = " with ".join(player)
+            compare(
+                f"{name}, frames/s", lambda p=player: rate(*p), baselines.ring_trips_per_second, ">= 0.33"
+            )
+            compare(
+                "  recorded, against not",
+                lambda p=player: rate(*p, *record),
+                lambda p=player: rate(*p),
+                ">= 0.67",
+            )
+
+
+def start() -> None:
+    def seconds() -> float:
+        with Bus(GRAPH, "/_speed", subscribes=[topics.LEVEL], lossy=True) as bus:
+            started = time.perf_counter()
+            with running("circle"):
+                while not isinstance(bus.receive(), Packet):
+                    pass
+                return time.perf_counter() - started
+
+    compare("gf launch until /level, seconds", seconds, baselines.import_seconds, "<= 4")
+
+
+def jobs() -> None:
+    def rate(processes: int) -> float:
+        started = time.perf_counter()
+        rows = subprocess.check_output([*GF, "bench", "circle", "--jobs", str(processes), "--json"])
+        return len(rows.splitlines()) / (time.perf_counter() - started)
+
+    compare("gf bench --jobs 2 against 1, runs/s", lambda: rate(2), lambda: rate(1), ">= 1.7", turns=3)
+
+
+def realtime() -> None:
+    """A frame was on time if the simulator had taken in the action for the state before it."""
+    for character, planner in PLAYERS:
+        with tempfile.TemporaryDirectory() as folder:
+            launch(
+                character, "--level", LEVEL, "--planner", planner, "--realtime", "--record", f"{folder}/log"
+            )
+            frames, on_time, heard = {}, [], set()
+            for packet in Log(f"{folder}/log"):
+                if isinstance(packet.message, Action):
+                    frames[Heard(packet.header.sender, packet.topic, packet.header.seq)] = (
+                        packet.message.frame
+                    )
+                elif packet.header.sender.startswith("/simulator"):
+                    heard |= {frames.get(cause) for cause in packet.header.causes if isinstance(cause, Heard)}
+                    if isinstance(packet.message, State) and packet.message.frame:
+                        on_time.append(packet.message.frame - 1 in heard)
+        print(f"real time, {character} with {planner}: {sum(on_time)} of {len(on_time)} on time, goal 99%")
+
+
+def idle(seconds: float = 10) -> None:
+    with running("circle", "--speed", "max", "--stay") as process:
+        process.stdout.readline()
+        family = [psutil.Process(process.pid), *psutil.Process(process.pid).children()]
+        before = sum(sum(each.cpu_times()[:2]) for each in family)
+        time.sleep(seconds)
+        used = sum(sum(each.cpu_times()[:2]) for each in family) - before
+    print(f"an idle launch, all {len(family)} processes: {used / seconds:.1%} of a core")
+
+
+def memory() -> None:
+    for character, planner in PLAYERS:
+        with running(
+            character, "--level", LEVEL, "--planner", planner, "--speed", "max", "--stay"
+        ) as process:
+            process.stdout.readline()
+            nodes = psutil.Process(process.pid).children()
+            sizes = ", ".join(f"{node.cmdline()[-1]} {node.memory_info().rss / 1e6:.0f}" for node in nodes)
+        print(f"resident MB after a level with {planner}: {sizes}")
+
+
+if __name__ == "__main__":
+    measures = {measure.__name__: measure for measure in (step, graph, start, jobs, realtime, idle, memory)}
+    for name in sys.argv[1:] or measures:
+        measures[name]()
