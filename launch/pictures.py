@@ -73,6 +73,7 @@ class Run:
                 3,
             )
             for who in self.level.starts
+            if length > 1
         ]
 
     def _caption(self, state: State, plans: dict[str, Markers]) -> str:

@@ -14,6 +14,7 @@ from geofriends.msgs.bus.bus import Bus, Left
 from geofriends.msgs.bus.directory import Directory
 from geofriends.msgs.game import CHARACTERS, Clock, Level, Result
 
+LAUNCHER = "/_launch"
 _CHECK_EVERY = 0.1  # seconds
 _PLANS = {topics.PLAN.under(who).name: who for who in CHARACTERS}
 
@@ -77,7 +78,7 @@ def run_session(
     ]
     with Supervisor(graph, progress.say) as supervisor:
         supervisor.spawn([*started.nodes, *started.programs])
-        with Bus(graph, "/_launch", subscribes=watched) as bus:
+        with Bus(graph, LAUNCHER, subscribes=watched) as bus:
             supervisor.start()
             for spec in description.nodes:
                 if spec not in started.nodes:

@@ -93,14 +93,14 @@ def play_on_cluster(jobs: Sequence[Job], address: str) -> Generator[Outcome, Non
         import distributed
     except ImportError:
         raise UserError("--scheduler needs Dask: install geofriends with its `dask` extra") from None
+    packed = [msgspec.msgpack.encode(msgspec.structs.replace(job, files=files_of(job))) for job in jobs]
     try:
-        client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        client = distributed.Client(address, timeout=_CONNECT_SECONDS)
     except (OSError, ValueError) as error:
         raise UserError(f"cannot reach a Dask scheduler at {address}: {error}") from None
     with client:
         if not client.nthreads():
             logging.getLogger("gf bench").warning("waiting for a Dask worker to join %s", address)
-        packed = [msgspec.msgpack.encode(msgspec.structs.replace(job, files=files_of(job))) for job in jobs]
         futures = distributed.as_completed(client.map(_play_packed, packed, digest=code_digest(), pure=False))
         for future in futures:
             try:

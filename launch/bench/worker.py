@@ -53,8 +53,10 @@ class Worker:
             moved = _unpack(job.files, log_path.parent)
             world = moved.get(world, world)
             planners = {who: _moved_planner(spec, moved) for who, spec in planners.items()}
+        graph = local_graph(world, job.lost.level, planners, job.lost.seed, tap=None, **job.parameters)
+        for host in graph.hosts.values():
+            host.node.log.disabled = True  # the row tells how the run went
         with contextlib.ExitStack() as cleanup:
-            graph = local_graph(world, job.lost.level, planners, job.lost.seed, tap=None, **job.parameters)
             if job.record:
                 log = cleanup.enter_context(contextlib.closing(LogWriter(log_path, overwrite=True)))
                 graph.tap = lambda topic, message: _record(log, topic, message)

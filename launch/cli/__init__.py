@@ -10,6 +10,8 @@ import typer
 from geofriends.launch.cli import bag, bench, draw, graph, listings, start, topic
 from geofriends.msgs.errors import UserError
 
+_OWN_LOGGERS = ("/", "gf ", "geofriends")  # libraries may only warn
+
 app = typer.Typer(
     help="Geometry Friends as a graph of nodes. Try: gf launch circle",
     no_args_is_help=True,
@@ -28,7 +30,9 @@ for group in (topic.app, graph.node, graph.param, graph.service, bag.app):
 
 
 def main() -> None:
-    logging.basicConfig(format="[%(name)s] %(message)s", level=logging.INFO)
+    handler = logging.StreamHandler()
+    handler.addFilter(lambda record: record.levelno > logging.INFO or record.name.startswith(_OWN_LOGGERS))
+    logging.basicConfig(format="[%(name)s] %(message)s", level=logging.INFO, handlers=[handler])
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda number, _: sys.exit(128 + number))
     try:

@@ -137,6 +137,7 @@ def pub(
     graph: Graph = DEFAULT_GRAPH,
 ) -> None:
     """Publish a message, once a node subscribes. Leave out `episode` and `frame` to mean "now"."""
+    from geofriends.launch.session import LAUNCHER
     from geofriends.msgs.bus.bus import Bus
 
     *kind, values = words or ["{}"]
@@ -149,11 +150,16 @@ def pub(
         raise UserError(f"not a valid {topic.type.__name__}: {error}") from None
 
     with Bus(graph, "/_pub", [topic]) as bus:
+
+        def is_heard() -> bool:  # a recorder or a launcher only looks on
+            return any(name != LAUNCHER for name in bus.subscribers(topic.name))
+
         bus.await_subscribers()
-        if not bus.has_listener(topic.name):
+        if not is_heard():
             logging.getLogger("gf pub").info("waiting for a subscriber to %s", topic.name)
-        while not bus.has_listener(topic.name):
+        while not is_heard():
             bus.receive(1)
+        bus.await_subscribers()
         started = time.monotonic()
         for count in itertools.islice(itertools.count(), 1 if once else times):
             while (wait := started + count / rate - time.monotonic()) > 0:

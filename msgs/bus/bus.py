@@ -138,6 +138,14 @@ class Bus:
                 alive = {card.id for card in self.directory.cards()}
                 self._leaving |= {peer.id: math.inf for peer in late if peer.id not in alive}
 
+    def subscribers(self, topic: str) -> list[str]:
+        """The names of the connected nodes that ask for this very topic."""
+        return [
+            peer.name
+            for peer in self.peers.values()
+            if peer.id in self._connected and topic in peer.subscribes
+        ]
+
     def has_listener(self, topic: str) -> bool:
         topic_prefix = self._prefixes[topic]
         return self._reliable.wants(topic_prefix) or self._lossy.wants(topic_prefix)

@@ -45,6 +45,9 @@ class Census:
         if isinstance(message, State | Action | Replan | Plan):
             self._last[packet.topic] = message.episode, message.frame
 
+    def add_own(self, name: str) -> None:
+        self._senders[name] = name
+
     def remove(self, sender: str) -> None:
         if self._senders.get(node_name(sender)) == sender:
             self._senders[node_name(sender)] = None

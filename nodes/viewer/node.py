@@ -55,6 +55,7 @@ class ViewerNode(Node):
             self.publications += [topics.TELEOP.under(who) for who in CHARACTERS]
 
     def start(self) -> None:
+        self._census.add_own(self.name)
         self.log.warning("watch at %s", self._server.url)
         if self._settings.browser:
             threading.Thread(target=self._open_browser, daemon=True).start()

@@ -70,7 +70,7 @@ function drawPlot(canvas, names, statuses, frame) {
     pen.stroke();
   });
   pen.fillStyle = "#97a1b5";
-  pen.fillText(`±${text(limit)}`, 4, 11);
+  pen.fillText(`±${text(limit)}`, 4, height / 2 - 4);
 }
 
 const isRecord = (value) => value !== null && typeof value === "object" && !Array.isArray(value);
