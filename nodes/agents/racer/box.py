@@ -3,7 +3,7 @@
 import math
 
 from geofriends.nodes.agents.racer.compiled import inner
-from geofriends.nodes.agents.racer.contacts import DEPTH, NX, NY, find_contacts, resolve
+from geofriends.nodes.agents.racer.contacts import DEPTH, NX, NY, find_contacts, is_pinched, resolve
 from geofriends.nodes.agents.racer.world import DOWN, LEFT, RIGHT, UP, Body, World, cell_at, is_clear
 from geofriends.sim import rules
 from geofriends.sim.rules import DT, GRAVITY, MORPH_STEP, RECTANGLE_AREA
@@ -98,6 +98,8 @@ def _tumble(world: World, body: Body, thrust: float, luck: float) -> Body:
         if count == 0:
             vx, vy = vx + thrust * dt, vy + GRAVITY * dt
             continue
+        if is_pinched(world.contacts, count):
+            vx = vy = spin = 0.0
         vx, vy, spin = resolve(world.contacts, count, vx, vy, spin, height, thrust * dt, GRAVITY * dt)
         out_x = out_y = 0.0
         for i in range(count):

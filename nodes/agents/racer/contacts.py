@@ -9,6 +9,7 @@ from geofriends.sim import rules
 # The columns of `World.contacts`. An arm is the moment of a unit impulse about the box's centre.
 NX, NY, DEPTH, _FRICTION, _ARM, _SIDE_ARM, _GOAL, _PUSH, _DRAG = range(9)
 _SEAM = 0.25  # px; a lip that is lower than this trips nothing
+_PINCH = 0.8  # px of overlap, on both sides together
 _ITERATIONS = 10
 _CONVERGED = 0.1  # px/s
 
@@ -71,6 +72,17 @@ def _edge(
         u, v, a, b = v, -u, b, a
     out = math.copysign(a, u * facing)
     return y * nx - x * ny - out * v, x * nx + y * ny + out * u, b * abs(u), v / u
+
+
+@inner
+def is_pinched(contacts: Array, count: int) -> bool:
+    """Whether solids press on it from opposite sides. A few iterations would let it creep through them."""
+    for i in range(count):
+        for j in range(i):
+            facing = contacts[i, NX] * contacts[j, NX] + contacts[i, NY] * contacts[j, NY]
+            if facing < -0.7 and contacts[i, DEPTH] + contacts[j, DEPTH] > _PINCH:
+                return True
+    return False
 
 
 @inner

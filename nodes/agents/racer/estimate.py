@@ -19,6 +19,7 @@ _MAX_SKIP = 10  # frames that the model bridges
 _PARTICLES = 96
 _STRAYS = 12  # particles that start afresh on each frame with a contact
 _STRAY_PENALTY = 5.0
+_DOUBT_KEPT = 0.9
 _TOUCH = 3.0  # px that a bounce can carry a body within its frame
 
 
@@ -38,6 +39,7 @@ class Estimator:
         self._random = np.random.default_rng(0)
         self._moves = deque([NONE] * (_MAX_LAG + 1), maxlen=_MAX_LAG + 1)  # the latest first
         self._lag_errors = [0.0] * (_MAX_LAG + 1)
+        self._doubt = 0.0  # how badly the best particles have fitted of late
         self.body = self._seen
         if not world.is_circle:
             angle, size = _resting_pose(world, self._seen)
@@ -91,7 +93,8 @@ class Estimator:
             before = self.body
         pushed = math.hypot(seen.vx - before.vx, seen.vy - before.vy - GRAVITY * DT) > 2.5
         dice = self._random.random((_PARTICLES, 4))
-        body = _weigh(self._world, before, seen, move, particles, dice, pushed)
+        body = _weigh(self._world, before, seen, move, particles, dice, pushed, self._doubt)
+        self._doubt = min(_DOUBT_KEPT * self._doubt + particles[:, 3].min(), 2 * _STRAY_PENALTY)
         weights = np.exp(-particles[:, 3]).cumsum()
         picks = weights.searchsorted((np.arange(_PARTICLES) + dice[0, 0]) * (weights[-1] / _PARTICLES))
         self._particles = particles[picks.clip(0, _PARTICLES - 1)]
@@ -142,7 +145,14 @@ def _track_disc(world: World, before: Body, seen: Body, move: int) -> Body:
 
 @kernel
 def _weigh(
-    world: World, before: Body, seen: Body, move: int, particles: Array, dice: Array, pushed: bool
+    world: World,
+    before: Body,
+    seen: Body,
+    move: int,
+    particles: Array,
+    dice: Array,
+    pushed: bool,
+    doubt: float,
 ) -> Body:
     """Steps each particle, notes how far it misses what was seen, and gives the best."""
     best, least = seen, math.inf
@@ -150,12 +160,17 @@ def _weigh(
         angle, spin, size, surprise = particles[i, 0], particles[i, 1], particles[i, 2], 0.0
         if pushed and i >= len(particles) - _STRAYS:
             flat = i >= len(particles) - 2
-            angle, spin = (0.0, 0.0) if flat else ((dice[i, 0] - 0.5) * math.pi / 2, spin * 2 * dice[i, 1])
-            size, surprise = RECTANGLE_AREA / size if i % 2 else size, 1.0 if flat else _STRAY_PENALTY
+            angle, spin = (
+                (0.0, 0.0) if flat else ((dice[i, 0] - 0.5) * math.pi / 2, spin * (3 * dice[i, 1] - 1))
+            )
+            size, surprise = (
+                RECTANGLE_AREA / size if i % 2 else size,
+                1.0 if flat else max(_STRAY_PENALTY - doubt, 0.2),
+            )
         elif i > 0:
-            spread = dice[i, 2] ** 3 * (1.0 if pushed else 0.03)
+            spread = dice[i, 2] ** 3 * (1.0 if pushed else 0.03 + doubt / 5)
             angle, spin = angle + (dice[i, 0] - 0.5) * 0.1 * spread, spin + (dice[i, 1] - 0.5) * spread
-            surprise = spread
+            surprise = spread / (1 + doubt)
         start = Body(before.x, before.y, before.vx, before.vy, angle, spin, size, before.aloft)
         guess = step(world, start, move, 2 * dice[i, 3] - 1)
         miss = (guess.vx - seen.vx) ** 2 + (guess.vy - seen.vy) ** 2

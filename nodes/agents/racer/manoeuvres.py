@@ -5,10 +5,22 @@ from typing import NamedTuple
 from geofriends.nodes.agents.racer.box import FRICTION, THRUST, can_morph, step_box
 from geofriends.nodes.agents.racer.compiled import inner, kernel
 from geofriends.nodes.agents.racer.disc import step_disc
-from geofriends.nodes.agents.racer.world import DOWN, LEFT, NONE, RIGHT, UP, Body, World, is_clear, touched
+from geofriends.nodes.agents.racer.world import (
+    DOWN,
+    LEFT,
+    NONE,
+    RIGHT,
+    UP,
+    Array,
+    Body,
+    World,
+    is_clear,
+    touched,
+)
 from geofriends.sim.rules import DT, RECTANGLE_AREA
 
-BRAKE, DROP = 5, 6  # skills, which choose a move on each frame
+BRAKE = 5  # a move against the motion
+NO_GAP, NEAREST_GAP = -1, -2
 
 SHORTEST = 8  # frames
 _LONGEST = 600
@@ -16,7 +28,6 @@ _STALL = 12  # frames without moving
 _RETRIES = 3
 _WAY_OUT = 60  # frames of pushing the other way
 _RETRY_PRICE = 50  # frames, so that a manoeuvre that gets out by itself is preferred
-_GAP_REACH = 150.0  # px
 _SHIFT, _SPEED_ERROR = 1.5, 3.0  # px and px/s by which luck moves a start
 
 
@@ -29,6 +40,7 @@ class Manoeuvre(NamedTuple):
     second_frames: int
     last: int
     steady: int  # 1 to morph whenever that stops a tumble
+    gap: int = NO_GAP  # one to drop through before all else
 
 
 class Outcome(NamedTuple):
@@ -48,6 +60,8 @@ def step(world: World, body: Body, move: int, luck: float) -> Body:
 @inner
 def move_at(world: World, body: Body, manoeuvre: Manoeuvre, frame: int) -> int:
     """The plain move that a manoeuvre makes on one of its frames."""
+    if _is_over(world, body, manoeuvre.gap):
+        return _drop(world, body, manoeuvre.gap)
     move = manoeuvre.last
     if frame < manoeuvre.first_frames:
         move = manoeuvre.first
@@ -59,30 +73,39 @@ def move_at(world: World, body: Body, manoeuvre: Manoeuvre, frame: int) -> int:
                 return morph
     if move == BRAKE:
         return NONE if abs(body.vx) < 5 else LEFT if body.vx > 0 else RIGHT
-    return _drop(world, body) if move == DROP else move
+    return move
 
 
 @inner
-def gap_under(world: World, body: Body) -> int:
-    """The nearest gap in the ledge that the rectangle is on, or −1."""
-    nearest, distance = -1, _GAP_REACH
-    for i in range(len(world.gaps)):
-        if -8 < body.y + body.size / 2 - world.gaps[i, 1] < 30 and abs(world.gaps[i, 0] - body.x) < distance:
-            nearest, distance = i, abs(world.gaps[i, 0] - body.x)
-    return nearest
+def manoeuvre_in(world: World, body: Body, rows: Array, i: int, reach: float) -> tuple[Manoeuvre, bool]:
+    """A row as a manoeuvre, and whether it applies: a drop needs a gap within `reach`."""
+    gap = rows[i, 6]
+    if gap == NEAREST_GAP:
+        for other in range(len(world.gaps)):
+            if _is_over(world, body, other) and abs(world.gaps[other, 0] - body.x) < reach:
+                gap, reach = other, abs(world.gaps[other, 0] - body.x)
+    return Manoeuvre(
+        rows[i, 0], rows[i, 1], rows[i, 2], rows[i, 3], rows[i, 4], rows[i, 5], gap
+    ), gap >= NO_GAP
 
 
 @inner
-def _drop(world: World, body: Body) -> int:
+def _is_over(world: World, body: Body, gap: int) -> bool:
+    """Whether the rectangle is on a gap's ledge, or has only begun to sink into the gap."""
+    return bool(gap >= 0 and -8 < body.y + body.size / 2 - world.gaps[gap, 1] < 30)
+
+
+@inner
+def _drop(world: World, body: Body, gap: int) -> int:
     """Stops astride a gap, and grows thin enough to fall through."""
-    gap = gap_under(world, body)
-    if gap < 0:
-        return NONE
     ahead, width = world.gaps[gap, 0] - body.x, RECTANGLE_AREA / body.size
     play = 1 + (world.gaps[gap, 2] - 52) / 5
     coast = body.vx * min(abs(body.vx) / (2 * FRICTION), 0.4)
-    if abs(ahead - coast) < play and abs(body.vx) < 25 + 4 * play and can_morph(world, body, UP):
-        return UP
+    if abs(ahead - coast) < play and abs(body.vx) < 25 + 4 * play:
+        if can_morph(world, body, UP):
+            return UP
+        if width < world.gaps[gap, 2] and abs(ahead) < (world.gaps[gap, 2] - width) / 2:
+            return NONE
     if width < world.gaps[gap, 2] + 24 and abs(ahead) > width / 2 + 8 and can_morph(world, body, DOWN):
         return DOWN
     braking = body.vx * (abs(body.vx) / (1.8 * (THRUST + FRICTION)) + DT)
@@ -125,7 +148,7 @@ def roll_out(world: World, start: Body, manoeuvre: Manoeuvre, luck: float, wante
                 break
         if frame < shortest:
             continue
-        if is_settled(world, body) and (manoeuvre.last != DROP or gap_under(world, body) < 0):
+        if is_settled(world, body) and not _is_over(world, body, manoeuvre.gap):
             return Outcome(body, True, frame + retries * _RETRY_PRICE, caught, caught_at, rough)
 
         moved = abs(body.x - before.x) + abs(body.y - before.y) + 50 * abs(body.angle - before.angle)
@@ -156,4 +179,4 @@ def repertoire(is_circle: bool) -> list[Manoeuvre]:
         (DOWN, NONE, 1),
     ]
     slides = [Manoeuvre(first, 2 * SHORTEST, NONE, 0, last, steady) for first, last, steady in choices]
-    return [*slides, Manoeuvre(DROP, 0, NONE, 0, DROP, 1)]
+    return slides + [Manoeuvre(NONE, 0, NONE, 0, last, 1, NEAREST_GAP) for last in (NONE, LEFT, RIGHT, DOWN)]

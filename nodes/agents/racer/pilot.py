@@ -5,7 +5,7 @@ import numpy as np
 from geofriends.msgs.game import Character, Level
 from geofriends.msgs.policy import Policy
 from geofriends.nodes.agents.racer.lattice import build_lattice
-from geofriends.nodes.agents.racer.manoeuvres import BRAKE, Manoeuvre, repertoire
+from geofriends.nodes.agents.racer.manoeuvres import BRAKE, NO_GAP, Manoeuvre, repertoire
 from geofriends.nodes.agents.racer.search import Decision, Table, decide
 from geofriends.nodes.agents.racer.world import DOWN, LEFT, NONE, RIGHT, UP, Array, Body, build_world
 
@@ -80,15 +80,16 @@ class Pilot:
         shifts = self._random.integers(-_SHIFT, _SHIFT + 1, 4)
         variants[4:6, 1] += shifts[:2]
         variants[6:, 3] += shifts[2:]
-        others = np.vstack([self._repertoire, np.maximum(variants, 0), fresh[: _FRESH // 3]])
+        variants[:, [1, 3]] = np.maximum(variants[:, [1, 3]], 0)
+        others = np.vstack([self._repertoire, variants, fresh[: _FRESH // 3]])
         return np.vstack([self._playing, self._random.permutation(others), fresh[_FRESH // 3 :]])
 
 
 def _later(manoeuvre: Manoeuvre, frames: int) -> Manoeuvre:
-    first, first_frames, second, second_frames, last, steady = manoeuvre
+    first, first_frames, second, second_frames, last, steady, gap = manoeuvre
     if first_frames > frames:
-        return Manoeuvre(first, first_frames - frames, second, second_frames, last, steady)
-    return Manoeuvre(second, max(first_frames + second_frames - frames, 0), last, 0, last, steady)
+        return Manoeuvre(first, first_frames - frames, second, second_frames, last, steady, gap)
+    return Manoeuvre(second, max(first_frames + second_frames - frames, 0), last, 0, last, steady, gap)
 
 
 def _random_manoeuvres(random: np.random.Generator, is_circle: bool) -> Array:
@@ -100,4 +101,4 @@ def _random_manoeuvres(random: np.random.Generator, is_circle: bool) -> Array:
         jumps = random.random(_POOL) < 0.5
         second[jumps], second_frames[jumps] = UP, 1
     steady = random.integers(0, 1 if is_circle else 2, _POOL)
-    return np.column_stack([first, first_frames, second, second_frames, last, steady])
+    return np.column_stack([first, first_frames, second, second_frames, last, steady, np.full(_POOL, NO_GAP)])

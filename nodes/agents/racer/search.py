@@ -5,13 +5,14 @@ from typing import NamedTuple
 from geofriends.nodes.agents.racer.box import can_morph
 from geofriends.nodes.agents.racer.compiled import inner, kernel
 from geofriends.nodes.agents.racer.lattice import CORNERS, Lattice, corner, locate
-from geofriends.nodes.agents.racer.manoeuvres import DROP, Manoeuvre, gap_under, is_settled, move_at, roll_out
+from geofriends.nodes.agents.racer.manoeuvres import Manoeuvre, is_settled, manoeuvre_in, move_at, roll_out
 from geofriends.nodes.agents.racer.world import NONE, UP, Array, Body, World
 
 _LUCKS = (0.0, 1.0, -1.0, 0.55, -0.55)
 _LOYALTY = 0.5  # frames that a new manoeuvre must gain
 _HOPELESS = 15.0  # frames behind, after which no more samples are taken
 _ROUGH_WORK = 4  # a tumbling box costs this many more frames of effort
+_DROP_REACH = 150.0  # px
 _LEARNING = 0.3
 
 
@@ -34,11 +35,11 @@ def decide(
     world: World, lattice: Lattice, table: Table, body: Body, wanted: int, candidates: Array, effort: int
 ) -> Decision:
     """Tries the candidates in order until `effort` is spent. The first is the one being played."""
-    best, least, landing, tried = _manoeuvre(candidates, 0), 1e30, body, 0
+    best, least, landing, tried = manoeuvre_in(world, body, candidates, 0, _DROP_REACH)[0], 1e30, body, 0
     while tried < len(candidates) and (effort > 0 or tried < 2):
-        manoeuvre = _manoeuvre(candidates, tried)
+        manoeuvre, applies = manoeuvre_in(world, body, candidates, tried, _DROP_REACH)
         tried += 1
-        if manoeuvre.last == DROP and tried > 1 and gap_under(world, body) < 0:
+        if not applies:
             continue
         total, samples, end = 0.0, 0, body
         for luck in _LUCKS:
@@ -56,15 +57,10 @@ def decide(
 
     stage = _stage(table, wanted)
     _learn(world, lattice, table, body, stage, least)
-    move = move_at(world, body, best, tried * 0)
+    move = move_at(world, body, best, 0)
     if move >= UP and not world.is_circle and not can_morph(world, body, move):
         move = NONE
     return Decision(best, move, least, least >= table.values[0, stage], landing, tried)
-
-
-@inner
-def _manoeuvre(rows: Array, i: int) -> Manoeuvre:
-    return Manoeuvre(rows[i, 0], rows[i, 1], rows[i, 2], rows[i, 3], rows[i, 4], rows[i, 5])
 
 
 @inner

@@ -6,7 +6,7 @@ import numpy as np
 
 from geofriends.nodes.agents.racer.compiled import inner, kernel
 from geofriends.nodes.agents.racer.lattice import CORNERS, Lattice, body_at, corner, locate
-from geofriends.nodes.agents.racer.manoeuvres import DROP, Manoeuvre, Outcome, gap_under, repertoire, roll_out
+from geofriends.nodes.agents.racer.manoeuvres import Outcome, manoeuvre_in, repertoire, roll_out
 from geofriends.nodes.agents.racer.world import UP, Array, Body, World
 
 WEDGED, START = 0, 1  # two nodes that are no place in the lattice
@@ -15,7 +15,7 @@ _MAX_NODES = 60_000
 _MAX_LINKS = 6_000_000
 _ALL = -1  # as a set of diamonds
 _GOLDEN = 0.6180339887
-_DROP_REACH, _DROP_SPEED = 40.0, 100.0  # px and px/s; from further off, plain moves lead here
+_DROP_REACH, _DROP_SPEED = 40.0, 70.0  # px and px/s; from further off, plain moves lead here
 
 _LINK = np.dtype([("node", "i4"), ("share", "f4"), ("caught", "i8"), ("spare", "f4"), ("event", "i4")])
 _CHOICE = np.dtype([("first", "i4"), ("end", "i4"), ("frames", "f4"), ("samples", "i2"), ("rough", "i2")])
@@ -67,11 +67,12 @@ def _flood(
         body = start if node == START else body_at(world, lattice, graph.keys[node])[0]
         smooth = -1
         for i in range(len(manoeuvres)):
-            m, choice = manoeuvres[i], graph.choices[node, i]
-            manoeuvre = Manoeuvre(m[0], m[1], m[2], m[3], m[4], m[5])
+            reach = _DROP_REACH if abs(body.vx) < _DROP_SPEED else 0.0
+            manoeuvre, applies = manoeuvre_in(world, body, manoeuvres, i, reach)
+            choice = graph.choices[node, i]
             if node < new:
                 count = -choice["samples"]
-            elif manoeuvre.first == smooth or (manoeuvre.first == DROP and not _can_drop(world, body)):
+            elif manoeuvre.first == smooth or not applies:
                 count = 0
             else:
                 count = samples
@@ -90,12 +91,6 @@ def _flood(
                     frames, done = frames + outcome.frames, done + 1
                 choice["end"], choice["frames"], choice["samples"] = graph.used[1], frames / count, count
         node += 1
-
-
-@inner
-def _can_drop(world: World, body: Body) -> bool:
-    gap = gap_under(world, body)
-    return gap >= 0 and abs(world.gaps[gap, 0] - body.x) < _DROP_REACH and abs(body.vx) < _DROP_SPEED
 
 
 @inner

@@ -10,7 +10,7 @@ from geofriends.nodes.agents.racer.lattice import Lattice
 from geofriends.nodes.agents.racer.survey import START, Graph
 from geofriends.nodes.agents.racer.world import Array
 
-_TOLERANCE = 0.5  # frames
+_TOLERANCE = np.float32(1.0)  # frames
 _MAX_SWEEPS = 200
 _MAX_STEPS = 1000  # of a trial
 
@@ -58,11 +58,11 @@ def _iterate(graph: Graph, solution: Solution, order: Array, changed_in: Array, 
                     stale |= changed_in[graph.links[link]["node"]] >= sweep - 1
                 if stale:
                     _price(graph, solution, node, i, cost)
-                    gain = np.float32(0)
+                    gained = False
                     for stage in range(len(cost)):
-                        gain = max(gain, values[node, stage] - cost[stage])
+                        gained |= values[node, stage] - cost[stage] > _TOLERANCE
                         values[node, stage] = min(values[node, stage], cost[stage])
-                    if gain > _TOLERANCE:
+                    if gained:
                         changed_in[node], busy = sweep, True
         if not busy:
             return
