@@ -15,6 +15,7 @@ from geofriends.sim.score import score
 _SUBSTEPS = 3  # more are no closer to the official game
 _SUBSTEP = rules.DT / _SUBSTEPS
 _OVERLAP_LEFT = 0.5  # after a substep: the official solver pushes bodies apart within a frame
+_RESTING_OVERLAP = 0.02  # px; at pymunk's 0.1, a flat rectangle often catches the far lip of a gap
 _CIRCLE_MOVES, _RECTANGLE_MOVES = frozenset(MOVES["circle"]), frozenset(MOVES["rectangle"])
 
 
@@ -42,6 +43,7 @@ class Game:
 
         space = self._space = pymunk.Space()
         space.gravity = 0, rules.GRAVITY
+        space.collision_slop = _RESTING_OVERLAP
         space.collision_bias = _OVERLAP_LEFT ** (1 / _SUBSTEP)
         for character in CHARACTERS:
             if character in level.starts:

@@ -9,7 +9,7 @@ from geofriends.sim import arena, rules
 from geofriends.sim.noise import ContactNoise
 
 _FALL = rules.GRAVITY * rules.DT
-_JAMMED = 0.15  # px of overlap; pymunk leaves 0.1 at rest
+_JAMMED = 0.15  # px of overlap
 _JAMMED_SPEED = 100.0  # px/s: the official rectangle only judders along once it has morphed into a ceiling
 _DIRECTIONS = {"move_left": -1.0, "move_right": 1.0}
 

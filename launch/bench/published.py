@@ -1,6 +1,7 @@
 """Reads other players' results, for `--compare`."""
 
 import csv
+import io
 from pathlib import Path
 from typing import Annotated
 
@@ -33,6 +34,9 @@ class Published(Struct, kw_only=True):
             raise ValueError("completed_runs is above runs")
 
 
+_COLUMNS = Published.__struct_fields__
+
+
 def read_published(path: Path, bonus: float, diamond_value: float) -> list[Line]:
     """Their scores are worked out with our constants, which the means determine exactly."""
     lines: dict[tuple[str, int, str], Line] = {}
@@ -55,18 +59,20 @@ def _rows(path: Path) -> list[Published]:
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise UserError(f"{path}: larger than the limit of {MAX_FILE_BYTES:,} bytes")
-        reader = csv.reader(path.read_text("utf-8-sig").splitlines(), skipinitialspace=True)
+        text = path.read_text("utf-8-sig")
+        delimiter = csv.Sniffer().sniff(text.lstrip().partition("\n")[0], ",;\t").delimiter
     except OSError as error:
         raise UserError(f"{path}: {error.strerror}") from None
     except UnicodeDecodeError:
         raise UserError(f"{path}: not UTF-8 text; save it as CSV in UTF-8") from None
+    except csv.Error:
+        raise UserError(f"{path}: its first line must be the header: {', '.join(_COLUMNS)}") from None
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
     try:
         filled = (cells for row in reader if any(cells := [cell.strip() for cell in row]))
         columns = [name.lower() for name in next(filled, [])]
-        if missing := [name for name in Published.__struct_fields__ if name not in columns]:
-            raise ValueError(
-                f"expected a header with commas between its columns; it lacks {', '.join(missing)}"
-            )
+        if missing := [name for name in _COLUMNS if name not in columns]:
+            raise ValueError(f"the header lacks {', '.join(missing)}")
         rows = []
         for cells in filled:
             if any(cells[len(columns) :]):

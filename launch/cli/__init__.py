@@ -1,5 +1,6 @@
 """The `gf` command. Each subcommand imports its heavy parts only when it runs."""
 
+import io
 import logging
 import os
 import signal
@@ -35,6 +36,8 @@ def main() -> None:
     logging.basicConfig(format="[%(name)s] %(message)s", level=logging.INFO, handlers=[handler])
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda number, _: sys.exit(128 + number))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="gf")
     except UserError as error:

@@ -21,6 +21,9 @@ _HELLO = b"~"  # and the node's id: subscribing to this is how a node says that 
 _TALLY = b"!tally\0"
 _TALLY_EVERY = 1.0  # seconds
 _BUSY_WAIT = 0.003  # seconds; while messages come quicker than this, polling three sockets costs too much
+_DOZE = (
+    0.005  # an onlooker takes messages in batches, since waking for each would slow the run that it watches
+)
 _CHORES_EVERY = 0.02
 _LEAVING_WAIT = 0.03  # for the last bytes of a peer that has gone
 _LOSSY_WAIT = 1.0  # at start-up, for a subscriber that must never stall anyone
@@ -79,7 +82,7 @@ class Bus:
             self._lossy = Outlet(self._context, card.lossy, reliable=False)
             self._inbox = self._context.socket(zmq.SUB)
             self._inbox.setsockopt(zmq.RCVHWM, QUEUE)
-            self._inbox.setsockopt(zmq.RCVTIMEO, round(_BUSY_WAIT * 1000))
+            self._inbox.setsockopt(zmq.RCVTIMEO, 0 if everything else round(_BUSY_WAIT * 1000))
             topics = [ALL_TOPICS] if everything else map(prefix, self._types)
             for subscription in (*topics, _TALLY, _HELLO + card.id.encode()):
                 self._inbox.subscribe(subscription)
@@ -176,6 +179,8 @@ class Bus:
                     frame = self._inbox.recv()
                 except zmq.Again:
                     self._busy = False
+                    if EVERYTHING in self.card.subscribes:
+                        time.sleep(_DOZE)
             else:
                 wait = min(deadline - now, _LEAVING_WAIT if self._leaving else _TALLY_EVERY)
                 ready = dict(self._all.poll(math.ceil(max(0, wait) * 1000)))

@@ -52,7 +52,8 @@ class Rrt(Planner):
     def search(self, problem: Problem) -> "Search | None":
         body = problem.body
         radius = body.radius if isinstance(body, Circle) else None
-        domain = _domain(tuple(problem.obstacles), problem.level.diamonds, radius, self.step)
+        level = problem.level
+        domain = _domain(tuple(problem.obstacles), level.diamonds, radius, self.step, level.seed)
         outlook = Outlook(domain, wanted=sum(1 << i for i in problem.diamonds))
         roots = [Node(step, caught=step.diamonds & outlook.wanted) for step in domain.starts(body)]
         if not roots:
@@ -120,9 +121,9 @@ def trace_back(x: Node) -> list[Node]:
 
 @lru_cache(maxsize=2)
 def _domain(
-    obstacles: tuple[Obstacle, ...], diamonds: tuple[Point, ...], radius: float | None, step: float
+    obstacles: tuple[Obstacle, ...], diamonds: tuple[Point, ...], radius: float | None, step: float, run: int
 ) -> Domain:
-    """Kept between plans, so that replanning costs only the search."""
+    """Kept for replanning, but not from `run` to run, which would flatter a benchmark's planning times."""
     if radius is None:
         return RectangleDomain(slab_in(obstacles, diamonds), step)
     return CircleDomain(disc_in(obstacles, diamonds, radius), step)
