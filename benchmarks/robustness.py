@@ -4,6 +4,7 @@ python benchmarks/robustness.py WORLD... [--planner racer] [--runs 2] [--only mi
 """
 
 import argparse
+import math
 import random
 import tempfile
 from collections.abc import Callable, Iterator
@@ -21,7 +22,7 @@ from geofriends.sim.picture import picture
 from geofriends.sim.raster import rasterize
 
 SHIFT = 5.0  # px: off every grid that levels are drawn on
-WANDER_FRAMES = 2500
+WANDER_FRAMES, RANDOM_DIAMONDS = 4000, 5
 GROUPS = {"black": "Black", "yellow": "Green", "green": "Yellow"}  # as level files name the colours
 
 
@@ -55,7 +56,7 @@ def scrambled(level: Level) -> Level:
         Obstacle(
             dice.uniform(-60, 1100), dice.uniform(220, 690), dice.uniform(100, 500), dice.uniform(16, 48)
         )
-        for _ in range(dice.randint(3, 6))
+        for _ in range(dice.randint(4, 9))
     ]
     heights = [dice.uniform(20, 60) for _ in range(dice.randint(0, 2))]
     steps = [Obstacle(dice.uniform(40, 1100), rules.FLOOR - h, dice.uniform(100, 300), h) for h in heights]
@@ -68,7 +69,10 @@ def scrambled(level: Level) -> Level:
         for _ in range(dice.randint(20, 200) if move.endswith(("left", "right")) else 15):
             body = game.step(**{who: move}).body(who)
             path.append((body.x, body.y))
-    return replace(level, diamonds=tuple(dice.sample(path[200:], 3)))
+    far_apart = [start]
+    while len(far_apart) <= RANDOM_DIAMONDS:
+        far_apart.append(max(path, key=lambda point: min(math.dist(point, other) for other in far_apart)))
+    return replace(level, diamonds=tuple(far_apart[1:]))
 
 
 def same(level: Level) -> Level:

@@ -9,7 +9,7 @@ from geofriends.sim.rules import DT, GRAVITY, RESTITUTION
 
 GRACE = rules.JUMP_GRACE_FRAMES - 5.0  # the rest is a margin for late moves
 BOUNCE = 20.0  # px/s of velocity change; less is rolling or resting
-_DRAG = 1.6e-4  # rolling loses this × speed² px/s each second
+DRAG = 1.6e-4  # rolling loses this × speed² px/s each second
 _CORNER = math.sin(math.pi / rules.CIRCLE_SIDES)  # how far off centre the real polygon can land, in radii
 _SKIN = 0.05  # px
 
@@ -59,6 +59,6 @@ def step_disc(world: World, body: Body, move: int, luck: float) -> Body:
             push += (1 + RESTITUTION) * rim * _CORNER * luck / 2
             along, rim = along + roll, rim + roll
         vx, vy = vx + push * nx - along * ny, vy + push * ny + along * nx
-        kept = 1 - _DRAG * abs(vx) * min(max(-push * ny, 0.0) / GRAVITY, 10 * DT)
+        kept = 1 - DRAG * abs(vx) * min(max(-push * ny, 0.0) / GRAVITY, 10 * DT)
         vx, rim = vx * kept, rim * kept
     return Body(x, y, vx, vy, 0.0, rim / radius, radius, aloft)

@@ -8,18 +8,22 @@ import numpy as np
 from geofriends.msgs.game import Circle, Rectangle
 from geofriends.nodes.agents.racer.compiled import kernel
 from geofriends.nodes.agents.racer.contacts import find_contacts
-from geofriends.nodes.agents.racer.disc import BOUNCE, GRACE, spun
+from geofriends.nodes.agents.racer.disc import BOUNCE, DRAG, GRACE, spun
 from geofriends.nodes.agents.racer.manoeuvres import step
 from geofriends.nodes.agents.racer.world import NONE, UP, Array, Body, World, cell_at, offset_from
 from geofriends.sim import rules
 from geofriends.sim.rules import DT, GRAVITY, RECTANGLE_AREA
 
 _MAX_LAG = 3  # frames
+_TELLING_MISS, _WORST_MISS, _LAG_PRICE = 0.5, 3.0, 0.1  # px/s
+_LAG_KEPT = 0.995
 _MAX_SKIP = 10  # frames that the model bridges
 _PARTICLES = 96
 _STRAYS = 12  # particles that start afresh on each frame with a contact
 _STRAY_PENALTY = 5.0
 _DOUBT_KEPT = 0.9
+_GRIPPED = 0.6  # friction this far short of its limit has stopped the slipping
+_LEAK = 0.02  # a frame, towards rolling, so that errors do not add up
 _TOUCH = 3.0  # px that a bounce can carry a body within its frame
 
 
@@ -76,13 +80,19 @@ class Estimator:
         self._seen = seen
 
     def _judge_lag(self, seen: Body) -> None:
-        if len(moves := set(self._moves)) > 1:
-            guesses = {move: step(self._world, self.body, move, 0.0) for move in moves}
+        """Scores each of the latest moves by how well it explains the reading."""
+        if len(set(self._moves)) == 1:
+            return
+        misses = {}
+        for move in set(self._moves):
+            guess = step(self._world, self.body, move, 0.0)
+            wrong_size = (guess.size != self.body.size) != (seen.size != self._seen.size)
+            misses[move] = min(
+                abs(guess.vx - seen.vx) + abs(guess.vy - seen.vy) / 20 + wrong_size, _WORST_MISS
+            )
+        if max(misses.values()) - min(misses.values()) > _TELLING_MISS:
             for lag, move in enumerate(self._moves):
-                guess = guesses[move]
-                error = abs(guess.vx - seen.vx) + abs(guess.vy - seen.vy) / 20
-                error += (guess.size != self.body.size) != (seen.size != self._seen.size)
-                self._lag_errors[lag] = 0.995 * self._lag_errors[lag] + min(error, 3.0) + 0.02 * lag
+                self._lag_errors[lag] = _LAG_KEPT * self._lag_errors[lag] + misses[move] + _LAG_PRICE * lag
 
     def _track_box(self, seen: Body, move: int) -> Body:
         particles = self._particles
@@ -133,12 +143,16 @@ def _track_disc(world: World, before: Body, seen: Body, move: int) -> Body:
             if 0 < distance < radius + _TOUCH and push > most:
                 most, nx, ny = push, dx / distance, dy / distance
         if most > 0:
-            along = push_y * nx - push_x * ny
-            # Friction that is short of its limit has stopped the slipping.
-            gripped = abs(along) < (0.85 if most > BOUNCE else 0.6) * rules.CIRCLE_FRICTION * most
+            along, grip = push_y * nx - push_x * ny, rules.CIRCLE_FRICTION * most
             rolling = seen.vy * nx - seen.vx * ny
-            rim = rolling if gripped else rim - 2 * along
-            rim += 0.05 * (rolling - rim)
+            if most > BOUNCE:  # what friction does not explain was a corner's kick, which rolls it
+                friction = min(max((rim - rolling + along) / 3, -grip), grip)
+                rim += along - 3 * friction
+            elif abs(along) < _GRIPPED * min(grip, rules.CIRCLE_FRICTION * GRAVITY * DT):
+                rim = rolling
+            else:
+                rim -= 2 * along + 3 * rolling * DRAG * abs(rolling) * DT
+                rim += _LEAK * (rolling - rim)
             aloft = 0.0 if ny < -0.3 else aloft
     return Body(seen.x, seen.y, seen.vx, seen.vy, 0.0, rim / radius, radius, aloft)
 

@@ -13,7 +13,7 @@ from geofriends.nodes.agents.racer.lattice import build_lattice
 from geofriends.nodes.agents.racer.manoeuvres import step
 from geofriends.nodes.agents.racer.pilot import Pilot
 from geofriends.nodes.agents.racer.progress import Progress
-from geofriends.nodes.agents.racer.stages import choose_stages
+from geofriends.nodes.agents.racer.stages import ANY_ORDER, choose_stages
 from geofriends.nodes.agents.racer.survey import START, look_closer, survey
 from geofriends.nodes.agents.racer.values import solve, trials
 from geofriends.nodes.agents.racer.world import build_world, touched
@@ -39,6 +39,8 @@ def make_policy(problem: Problem, lost_seconds: float, samples: int, rounds: int
     if len(stages) == 1:
         return Failure("no_route", "no diamond that is left can be reached from here")
     solution = solve(lattice, graph, stages, lost_frames)
+    if stages[-1].bit_count() > ANY_ORDER:
+        rounds = min(rounds, 1)  # a long tour is slow to solve
     for round_ in range(rounds):
         steps = trials(graph, solution, _TRIALS, problem.seed + round_).reshape(-1, 2)
         choices = graph.choices[: graph.used[0]]

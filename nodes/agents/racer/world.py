@@ -59,7 +59,7 @@ class World(NamedTuple):
 
 def build_world(level: Level, character: Character, diamonds: Sequence[int]) -> World:
     boxes = [(box.x, box.y, box.right, box.bottom) for box in level.obstacles_for(character)]
-    solids = np.array(_BORDER + boxes, float)
+    solids = np.array(_BORDER + boxes, float).clip(-_THICK, rules.RIGHT + _THICK)
     points = np.array([level.diamonds[i] for i in diamonds], float).reshape(-1, 2)
     near = _near(solids, _REACH[character])
     counts = near.sum(axis=1)

@@ -1,0 +1,76 @@
+"""The racer's own physics and its estimator, against the simulator."""
+
+import math
+
+import numpy as np
+import pytest
+
+from geofriends.msgs.game import MOVES, Level, Obstacle
+from geofriends.nodes.agents.racer.estimate import Estimator
+from geofriends.nodes.agents.racer.manoeuvres import step
+from geofriends.nodes.agents.racer.world import DOWN, LEFT, NONE, RIGHT, UP, build_world
+from geofriends.sim import Game
+
+STEP = Obstacle(500, 712, 400, 48)
+SCRIPTS = {
+    "circle": [(RIGHT, 120), (UP, 1), (LEFT, 200), (NONE, 60)],
+    "rectangle": [(UP, 16), (RIGHT, 290), (NONE, 60)],  # tips onto the step
+}
+
+
+def begin(character, obstacles=(STEP,), **options):
+    start = 200, 720 if character == "circle" else 710
+    level = Level(starts={character: start}, diamonds=((1200, 80),), obstacles=obstacles, time_limit=60)
+    return Game(level, **options), build_world(level, character, [0])
+
+
+def played(game, character):
+    for move, frames in SCRIPTS[character]:
+        for _ in range(frames):
+            yield move, game.step(**{character: MOVES[character][move]}).body(character)
+
+
+@pytest.mark.parametrize("character", SCRIPTS)
+def test_the_model_stays_near_the_simulator(character):
+    game, world = begin(character, noise=False)
+    body = Estimator(world, game.state.body(character)).body
+    for move, truth in played(game, character):
+        body = step(world, body, move, 0.0)
+        assert math.dist((body.x, body.y), (truth.x, truth.y)) < 30
+    assert body.x > STEP.x
+
+
+def test_the_estimator_follows_the_angle_of_a_tumble():
+    game, world = begin("rectangle", seed=1)
+    estimator, angles, errors = Estimator(world, game.state.rectangle), [], []
+    for move, truth in played(game, "rectangle"):
+        estimator.sent(move)
+        estimator.update(truth, 1)
+        angles.append(truth.angle)
+        errors.append(abs(math.remainder(estimator.body.angle - truth.angle, math.pi / 2)))
+    assert max(angles) > 1
+    assert np.quantile(errors, 0.95) < 0.05
+
+
+def test_the_estimator_follows_spin_in_the_air():
+    game, world = begin("circle", seed=1)
+    estimator, slips, errors = Estimator(world, game.state.circle), [], []
+    for move, truth in played(game, "circle"):
+        estimator.sent(move)
+        estimator.update(truth, 1)
+        slips.append(abs(truth.spin - truth.vx / truth.radius))
+        errors.append(abs(estimator.body.spin - truth.spin))
+    assert max(slips) > 5
+    assert np.quantile(errors, 0.9) < 0.3
+
+
+@pytest.mark.parametrize(
+    ("move", "solid", "least", "most"),
+    [(UP, Obstacle(100, 600, 200, 30), 120, 130), (DOWN, Obstacle(270, 600, 50, 160), 10_000 / 140, 76)],
+)
+def test_the_model_never_morphs_into_a_solid(move, solid, least, most):
+    game, world = begin("rectangle", (solid,))
+    body = Estimator(world, game.state.rectangle).body
+    for _ in range(30):
+        body = step(world, body, move, 0.0)
+    assert least < body.size < most

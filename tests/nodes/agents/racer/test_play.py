@@ -1,0 +1,187 @@
+"""The planner and its follower, playing the simulator."""
+
+import math
+import subprocess
+import sys
+
+import pytest
+from msgspec.structs import replace
+
+from geofriends.launch.runs import local_graph, play
+from geofriends.msgs.agent import Failure
+from geofriends.msgs.game import Level, Obstacle
+from geofriends.nodes.agents import Problem
+from geofriends.nodes.agents.racer.follower import PilotParameters, PolicyFollower
+from geofriends.nodes.agents.racer.planner import Racer
+from geofriends.sim import Game
+
+from support import needs_official, official, write_world
+
+SHELF_WITH_HOLE = [(40, 400, 560, 32), (668, 400, 572, 32)]
+
+
+def level_for(character, start, diamonds, obstacles=(), time_limit=25):
+    boxes = tuple(Obstacle(*box) for box in obstacles)
+    return Level(starts={character: start}, diamonds=tuple(diamonds), obstacles=boxes, time_limit=time_limit)
+
+
+def follower_for(game):
+    (character,) = game.level.starts
+    policy = Racer().plan(Problem(game.level, game.state, character))
+    return PolicyFollower(policy, game.level, character, PilotParameters())
+
+
+def drive(game, follower=None, see=lambda state: state, every=1):
+    """Plays until the level ends or the follower asks for a plan, and gives the moves."""
+    follower, moves = follower or follower_for(game), []
+    while not game.state.over and not follower.replan_reason:
+        moves.append(follower.step(see(game.state)))
+        for _ in range(every):
+            game.step(**{follower.character: moves[-1]})
+    return moves
+
+
+LEVELS = {
+    "jumps up two ledges": level_for(
+        "circle", (100, 720), [(1100, 200)], [(400, 560, 200, 32), (900, 360, 340, 32)]
+    ),
+    "leaves a one-way drop for last": level_for(
+        "circle", (500, 160), [(700, 700), (100, 160)], [(40, 200, 560, 32)]
+    ),
+    "crosses a hole, then drops through it": level_for(
+        "rectangle", (300, 350), [(1100, 250), (300, 720)], SHELF_WITH_HOLE
+    ),
+    "ducks under a roof": level_for("rectangle", (200, 710), [(1100, 600)], [(500, 40, 300, 656)]),
+    "tips onto a step": level_for("rectangle", (200, 710), [(1100, 600)], [(700, 704, 540, 56)]),
+}
+ONE_EACH = [LEVELS["jumps up two ledges"], LEVELS["tips onto a step"]]
+
+
+@pytest.mark.parametrize("name", LEVELS)
+def test_it_completes_a_level_where_it(name):
+    game = Game(LEVELS[name], seed=1)
+    drive(game)
+    assert game.completed
+
+
+@pytest.mark.parametrize("level", ONE_EACH)
+def test_it_reads_neither_angle_nor_spin(level):
+    (character,) = level.starts
+
+    def blanked(state):
+        return replace(state, **{character: replace(state.body(character), angle=0.0, spin=0.0)})
+
+    assert drive(Game(level, seed=2), see=blanked) == drive(Game(level, seed=2))
+
+
+@pytest.mark.parametrize("level", ONE_EACH)
+def test_it_measures_late_moves_and_copes_with_other_physics(level):
+    game = Game(level, seed=3, noise=2.0, friction=1.05, force=0.95, delay=1)
+    drive(game, follower := follower_for(game))
+    assert game.completed
+    assert follower.insight().detail["lag"] == 1
+
+
+@pytest.mark.parametrize("level", ONE_EACH)
+def test_it_copes_with_skipped_frames(level):
+    game = Game(level, seed=4)
+    drive(game, every=3)
+    assert game.completed
+
+
+@pytest.mark.parametrize(
+    ("character", "pose"),
+    [
+        ("circle", {"x": 600, "y": 300, "vx": -150, "vy": -200}),
+        ("circle", {"x": 300, "y": 710, "radius": 50}),
+        ("rectangle", {"x": 300, "y": 734, "width": 52, "angle": math.pi / 2}),
+        ("rectangle", {"x": 680, "y": 675, "width": 52, "angle": 0.6}),
+    ],
+)
+def test_it_plans_from_any_pose(character, pose):
+    game = Game(level_for(character, (200, 700), [(100, 700)], [(700, 680, 540, 80)]))
+    game.place(character, **pose)
+    drive(game)
+    assert game.completed
+
+
+def test_it_collects_the_rest_when_a_diamond_is_out_of_reach():
+    game = Game(level_for("rectangle", (600, 710), [(200, 720), (600, 100), (1000, 600)]))
+    drive(game, follower := follower_for(game))
+    assert game.state.caught == (True, False, True)
+    assert follower.replan_reason
+    assert Racer().plan(Problem(game.level, game.state, "rectangle")) == Failure(
+        "no_route", "no diamond that is left can be reached from here"
+    )
+
+
+def test_it_takes_many_diamonds_above_a_one_way_drop_first():
+    rows = [(100 + 62 * i, 340) for i in range(18)] + [(100 + 62 * i, 700) for i in range(17)]
+    game = Game(level_for("rectangle", (500, 350), rows, SHELF_WITH_HOLE, time_limit=40))
+    drive(game, follower := follower_for(game))
+    assert game.completed
+    assert len(follower.route.stages) == len(rows) + 1
+
+
+def test_it_notices_an_obstacle_that_it_was_not_told_of():
+    known = level_for("rectangle", (200, 710), [(1100, 700)])
+    follower = follower_for(Game(known))
+    follower.parameters = PilotParameters(effort=2000, idle_seconds=6)
+    drive(Game(replace(known, obstacles=(Obstacle(300, 40, 40, 720),))), follower)
+    assert any(note.startswith("stuck") for note in follower.notes)
+    assert follower.replan_reason == "no progress"
+
+
+def test_it_shows_its_route_and_its_landing():
+    game = Game(LEVELS["jumps up two ledges"])
+    problem = Problem(game.level, game.state, "circle")
+    follower = PolicyFollower(Racer().plan(problem), game.level, "circle", PilotParameters())
+    (route,) = problem.markers
+    assert route.layer == "route"
+    assert math.dist(route.points[-1], game.level.diamonds[0]) < 80
+
+    while follower.step(game.state) != "jump":
+        game.step(circle=follower.step(game.state))
+    (landing,) = follower.insight().markers
+    assert landing.layer == "landing"
+    assert landing.points[0][1] == pytest.approx(520, abs=1)
+
+
+def test_it_plays_in_a_graph(tmp_path):
+    world = write_world(tmp_path / "world.xml", circle=(100, 720), diamonds=[(500, 450)])
+    assert play(local_graph(world, 1, {"circle": "racer"})).completed
+
+
+@needs_official
+@pytest.mark.parametrize(("world", "champion_seconds"), [("Circle2014", 5.7), ("Rectangle2014", 12.7)])
+def test_it_beats_the_champion_on_an_official_level(world, champion_seconds):
+    summary = play(local_graph(official(world), 1, {world.removesuffix("2014").lower(): "racer"}))
+    assert summary.completed
+    assert summary.seconds < champion_seconds
+
+
+def test_finding_it_does_not_import_numba():
+    code = "import sys, geofriends.nodes.agents.racer.planner; sys.exit('numba' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+@pytest.fixture(scope="module")
+def sound():
+    return follower_for(Game(LEVELS["ducks under a roof"]))
+
+
+@pytest.mark.parametrize(
+    ("damage", "complaint"),
+    [
+        ({"diamonds": [1]}, "a diamond that the level does not have"),
+        ({"stages": []}, "its stages"),
+        ({"stages": [0, 2]}, "its stages"),
+        ({"values": b"1234"}, "a row for each node"),
+        ({"nodes": b"\xff\xff\xff\x7f", "values": bytes(8)}, "outside this level's lattice"),
+        ({"nodes": b"\xff\xff\xff\xff", "values": bytes(8)}, "outside this level's lattice"),
+        ({"nodes": bytes(4), "values": b"\xff" * 8}, "not finite"),
+    ],
+)
+def test_a_damaged_policy_is_refused(sound, damage, complaint):
+    with pytest.raises(ValueError, match=complaint):
+        PolicyFollower(replace(sound.route, **damage), sound.level, "rectangle", PilotParameters())
