@@ -15,7 +15,7 @@ COLORS = {
     "green": "#57b85f",
     "circle": "#f5cf1b",
     "rectangle": "#2fa843",
-    "circle trail": "#e8590c",
+    "circle trail": "#1b3a8c",
     "rectangle trail": "#0b7a2b",
     "diamond": "#8d3fd1",
     "caught": "#8d3fd130",
