@@ -61,6 +61,10 @@ def picture(
     """The level with the characters as in `state`, or at their start, from back to front."""
     state = state or rules.start_state(level)
     shapes: list[Shape] = [Polygon(_box((0, 0), (rules.ARENA_WIDTH, rules.ARENA_HEIGHT)), COLORS["sky"])]
+    drawn = [shape for marker in markers for shape in _marker(marker)]
+    shapes += [
+        shape for shape in drawn if isinstance(shape, Polygon)
+    ]  # under the level, or they would tint it
     for obstacle in sorted(level.obstacles, key=lambda obstacle: obstacle.color == "black"):
         corners = _box((obstacle.x, obstacle.y), (obstacle.right, obstacle.bottom))
         shapes.append(Polygon(corners, COLORS[obstacle.color]))
@@ -69,8 +73,8 @@ def picture(
         corners = _turned(center, rules.DIAMOND_SIDE, rules.DIAMOND_SIDE, rules.DIAMOND_ANGLE)
         shapes.append(Polygon(corners, COLORS["caught" if caught else "diamond"]))
     shapes += _characters(state)
-    drawn = [shape for marker in markers for shape in _marker(marker)]
-    shapes += sorted(drawn, key=lambda shape: isinstance(shape, Text))
+    shapes += [shape for shape in drawn if isinstance(shape, Line | Disc)]
+    shapes += [shape for shape in drawn if isinstance(shape, Text)]
     if caption:
         shapes.append(Text((rules.LEFT, rules.TOP / 2), caption, "#ffffff", 20))
     return shapes

@@ -30,6 +30,8 @@ export function drawStage(setup, episode, frame) {
 
   pen.fillStyle = colors.sky;
   pen.fillRect(0, 0, arena.width, arena.height);
+  const shown = shownMarkers(episode, frame, colors);
+  for (const marker of shown) if (marker.shape === "boxes") drawMarker(pen, marker);
   for (const color of ["yellow", "green", "black"]) {
     pen.fillStyle = colors[color];
     for (const each of episode.level.obstacles) if (each.color === color) pen.fillRect(each.x, each.y, each.width, each.height);
@@ -44,6 +46,13 @@ export function drawStage(setup, episode, frame) {
     drawBox(pen, { x, y, angle: diamond.angle, ...size }, colors[state?.caught[i] ? "caught" : "diamond"]);
   });
 
+  for (const marker of shown) if (marker.shape !== "boxes") drawMarker(pen, marker);
+  if (state?.rectangle) drawBox(pen, state.rectangle, colors.rectangle, colors.black);
+  if (state?.circle) drawCircle(pen, state.circle, colors);
+  for (const marker of shown) drawLabels(pen, marker);
+}
+
+function shownMarkers(episode, frame, colors) {
   const markers = [];
   for (const [character, agent] of episode.agents) {
     markers.push(...(at(agent.pictures, frame)?.markers ?? []), ...(at(agent.statuses, frame)?.markers ?? []));
@@ -51,11 +60,7 @@ export function drawStage(setup, episode, frame) {
     const points = bodies.filter(Boolean).map(({ x, y }) => [x, y]);
     markers.push({ layer: "trail", shape: "path", points, color: colors[`${character} trail`], size: 3, labels: [] });
   }
-  const shown = markers.filter((marker) => !hiddenLayers.has(marker.layer));
-  for (const marker of shown) drawMarker(pen, marker);
-  if (state?.rectangle) drawBox(pen, state.rectangle, colors.rectangle, colors.black);
-  if (state?.circle) drawCircle(pen, state.circle, colors);
-  for (const marker of shown) drawLabels(pen, marker);
+  return markers.filter((marker) => !hiddenLayers.has(marker.layer));
 }
 
 function paint(pen, fill, outline, width = 2) {
