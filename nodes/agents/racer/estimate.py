@@ -22,7 +22,7 @@ _PARTICLES = 96
 _STRAYS = 12  # particles that start afresh on each frame with a contact
 _STRAY_PENALTY = 5.0
 _DOUBT_KEPT = 0.9
-_GRIPPED = 0.6  # friction this far short of its limit has stopped the slipping
+_GRIPPED = 0.4  # friction this far short of its limit has stopped the slipping
 _LEAK = 0.02  # a frame, towards rolling, so that errors do not add up
 _TOUCH = 3.0  # px that a bounce can carry a body within its frame
 
@@ -143,12 +143,15 @@ def _track_disc(world: World, before: Body, seen: Body, move: int) -> Body:
             if 0 < distance < radius + _TOUCH and push > most:
                 most, nx, ny = push, dx / distance, dy / distance
         if most > 0:
-            along, grip = push_y * nx - push_x * ny, rules.CIRCLE_FRICTION * most
-            rolling = seen.vy * nx - seen.vx * ny
-            if most > BOUNCE:  # what friction does not explain was a corner's kick, which rolls it
+            along, rolling = push_y * nx - push_x * ny, seen.vy * nx - seen.vx * ny
+            # The push that was seen includes a rolling polygon's hops, which give no grip.
+            approach = -(before.vx * nx + (before.vy + GRAVITY * DT) * ny)
+            push = min(most, (1 + rules.RESTITUTION) * approach)
+            grip = rules.CIRCLE_FRICTION * push
+            if push > BOUNCE:  # what friction does not explain was a corner's kick, which rolls it
                 friction = min(max((rim - rolling + along) / 3, -grip), grip)
                 rim += along - 3 * friction
-            elif abs(along) < _GRIPPED * min(grip, rules.CIRCLE_FRICTION * GRAVITY * DT):
+            elif abs(along) < _GRIPPED * grip:
                 rim = rolling
             else:
                 rim -= 2 * along + 3 * rolling * DRAG * abs(rolling) * DT
