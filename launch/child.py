@@ -25,6 +25,7 @@ from geofriends.nodes.agents.registry import describe
 from geofriends.nodes.kinds import make_node
 from geofriends.nodes.process import ProcessHost
 
+_QUIET = 5.0  # seconds before a node says what it is waiting for: longer than a plan usually takes
 _GRACE = 3.0  # seconds for an orphan to end by itself
 
 
@@ -46,9 +47,10 @@ def main(descriptor: str, graph: str) -> int:
             return _run_program(msgspec.json.decode(description, type=Program), graph) if _go(orders) else 0
         if kind == "node":
             host = ProcessHost(make_node(msgspec.json.decode(description, type=NodeSpec)))
+            host.node.log.setLevel(logging.INFO)
             say("ready")
             if _go(orders):
-                host.spin(graph, on_started=lambda: say("started"))
+                host.spin(graph, quiet=_QUIET, on_started=lambda: say("started"))
     except UserError as error:
         say(f"error {error}")
         return 1

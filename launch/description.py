@@ -9,6 +9,7 @@ import msgspec
 from msgspec import Meta, Struct, field
 
 from geofriends.msgs.errors import UserError, unknown
+from geofriends.msgs.game import CHARACTERS
 from geofriends.msgs.graph import NodeSpec
 from geofriends.sim.levels import BUNDLED as BUNDLED_WORLDS
 
@@ -87,6 +88,9 @@ def load_description(source: str) -> Description:
         raise UserError(f"{source}: {twice[0]} appears more than once")
     for spec in description.nodes:
         _anchor(spec, path.parent)
+        controlled = [who for who in CHARACTERS if f"/{who}/controller" in names]
+        if spec.kind == "simulator" and controlled:
+            spec.parameters.setdefault("characters", controlled)
     for program in description.programs:
         program.folder = str(path.parent / program.folder)
     return description

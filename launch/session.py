@@ -1,5 +1,7 @@
 """A launch from start to end: starts the graph, shows its progress, and gives its results."""
 
+import json
+import shlex
 import sys
 import time
 from collections.abc import Callable, Sequence
@@ -13,6 +15,7 @@ from geofriends.msgs.agent import Plan
 from geofriends.msgs.bus.bus import Bus, Left
 from geofriends.msgs.bus.directory import Directory
 from geofriends.msgs.game import CHARACTERS, Clock, Level, Result
+from geofriends.msgs.graph import NodeSpec
 
 LAUNCHER = "/_launch"
 _CHECK_EVERY = 0.1  # seconds
@@ -68,7 +71,7 @@ def run_session(
         spec.character for spec in description.nodes if spec.character
     }
     tally = Tally([who for who in CHARACTERS if who in characters], bool(settings.get("realtime")))
-    progress = Progress()
+    progress, began_ns = Progress(), time.time_ns()
 
     watched: list[topics.Topic[Any]] = [
         topics.LEVEL,
@@ -82,8 +85,7 @@ def run_session(
             supervisor.start()
             for spec in description.nodes:
                 if spec not in started.nodes:
-                    who = f" --character {spec.character}" if spec.character else ""
-                    progress.say(f"{spec.name} is left to you: gf run {spec.kind}{who} --graph {graph}")
+                    progress.say(f"{spec.name} is left to you: {_run_command(spec, graph)}")
             while not supervisor.all_ended:
                 received = bus.receive(_CHECK_EVERY)
                 supervisor.check()
@@ -96,9 +98,23 @@ def run_session(
                         progress.update(clock)
                     case Plan() as plan:
                         tally.add_plan(_PLANS[received.topic], plan)
+                    case Result() if received.header.time_ns < began_ns:
+                        progress.say("that level is already over: gf service call /simulator/reset")
                     case Result() as result:
                         progress.clear()
                         report(tally.summary(result))
                         if not stay:
                             return
             supervisor.check()
+
+
+def _run_command(spec: NodeSpec, graph: str) -> str:
+    """What starts the node as the launch would have."""
+    words = ["gf", "run", spec.kind, *(["--character", spec.character] if spec.character else [])]
+    for planner in spec.planners:
+        words += "--planner", planner
+    for name, value in spec.parameters.items():
+        words += "-p", f"{name}:={value if isinstance(value, str) else json.dumps(value)}"
+    for old, new in spec.remap.items():
+        words += "-r", f"{old}:={new}"
+    return shlex.join([*words, "--graph", graph])

@@ -22,8 +22,6 @@ class Failure(Struct):
 class Offer(Message, kw_only=True):
     """A planner has started or changed. The controller answers by asking it for a plan."""
 
-    planner: str
-
 
 class Replan(Message, kw_only=True):
     """A request for a plan from `state`, or from the level's start if there is none."""

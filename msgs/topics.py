@@ -1,9 +1,11 @@
 """The table of topics."""
 
+import re
 from dataclasses import dataclass, replace
 from typing import Any, Generic, TypeVar
 
 from geofriends.msgs.agent import Markers, Offer, Plan, Replan, Status
+from geofriends.msgs.errors import UserError
 from geofriends.msgs.game import CHARACTERS, Action, Clock, Level, Result, State, Teleop
 from geofriends.msgs.graph import NodeInfo, Reply, Request
 from geofriends.msgs.message import Message
@@ -61,3 +63,9 @@ _LATCHED = {topic.type for topic in TOPICS.values() if topic.latched}
 def typed_topic(name: str, kind: type[M]) -> Topic[M]:
     """A topic under any name, as after a remapping. Its type says whether it is latched."""
     return Topic(name, kind, kind in _LATCHED)
+
+
+def topic_name(name: str) -> str:
+    if not re.fullmatch(r"/?\w[\w/-]{0,200}", name, re.ASCII):
+        raise UserError(f"{name!r} is no topic's name: use letters, digits, _, - and /")
+    return "/" + name.strip("/")

@@ -7,14 +7,15 @@ import msgspec
 
 from geofriends.msgs import topics
 from geofriends.msgs.agent import Failure, Insight, Offer, Plan, Replan, Status
-from geofriends.msgs.errors import UserError, unknown
-from geofriends.msgs.game import MOVES, Action, Level, Move, State
+from geofriends.msgs.errors import UserError
+from geofriends.msgs.game import Action, Level, Move, State
 from geofriends.msgs.graph import NodeSpec
 from geofriends.msgs.message import Event
 from geofriends.nodes.agents import Follower
-from geofriends.nodes.agents.registry import Registry, describe
+from geofriends.nodes.agents.registry import Registry
+from geofriends.nodes.following import checked_move, make_follower
 from geofriends.nodes.node import Node, character_of, sender_of
-from geofriends.nodes.parameters import Parameters, is_finite
+from geofriends.nodes.parameters import Parameters
 
 _PATIENCE, _MAX_PATIENCE = 25, 800  # frames between requests; it doubles while they bring nothing
 _AT_REST = 5.0  # px/s
@@ -75,7 +76,7 @@ class ControllerNode(Node):
             self._act()
 
     def _on_level(self, level: Level) -> None:
-        if self._level:  # whatever came before belongs to the last episode
+        if self._level and self._level.episode == level.episode:  # a log that is played again
             self._state, self._arrived, self._unanswered = None, None, False
         self._level = level
         self._forget_episode()
@@ -96,7 +97,7 @@ class ControllerNode(Node):
     def _on_offer(self, offer: Offer) -> None:
         self._planner = sender_of(offer)
         if self._state and self._fits(self._state):
-            self._ask(self._state, f"{offer.planner} is on offer" if self._acted else "no plan yet")
+            self._ask(self._state, "the planner has changed" if self._acted else "no plan yet")
 
     def _on_plan(self, plan: Plan) -> None:
         if plan.episode and self._level and plan.episode != self._level.episode:
@@ -138,11 +139,7 @@ class ControllerNode(Node):
         if follower is None and not self._acted and self._plan.failure is None and state.frame == 0:
             return  # the clock starts with the first answer
 
-        move = follower.step(state) if follower else self._brake(state)
-        if move not in MOVES[self._character]:
-            raise UserError(
-                f"{self._plan.planner}'s follower chose {move!r}, which is no move of the {self._character}"
-            )
+        move = checked_move(follower, state) if follower else self._brake(state)
         self._unanswered, self._acted = False, True
         self.port.publish(self._actions, Action(episode=state.episode, frame=state.frame, move=move))
         self._report(state, move)
@@ -157,7 +154,9 @@ class ControllerNode(Node):
                 raise UserError(
                     f"{plan.failure.name}: {plan.failure.detail}" if plan.failure else "it has no route"
                 )
-            follower = self._follower_for(plan.route, self._level)
+            follower = make_follower(
+                plan.route, self._level, self._character, self._followers, self.parameters.groups
+            )
         except UserError as error:
             if self._patience == _PATIENCE:
                 self.log.warning(
@@ -177,20 +176,6 @@ class ControllerNode(Node):
             return
         self._follower, self._plan, self._patience = follower, plan, _PATIENCE
         self._notes.append(f"new plan from {plan.planner or 'the shell'}")
-
-    def _follower_for(self, route: dict[str, Any], level: Level) -> Follower[Any, Any]:
-        tag = str(route.get("type"))
-        if tag not in self._followers:
-            raise unknown("plan type", tag, self._followers)
-        kind = self._followers[tag]
-        try:
-            typed = msgspec.convert(route, kind.route_type)
-            if not is_finite(typed):
-                raise ValueError("a number in it is not finite")
-            return kind(typed, level, self._character, self.parameters.groups[kind.name])
-        except Exception as error:
-            reason = str(error) if isinstance(error, ValueError) else describe(error)
-            raise UserError(f"{kind.name} cannot follow it: {reason}") from None
 
     def _brake(self, state: State) -> Move:
         vx = state.body(self._character).vx

@@ -1,5 +1,6 @@
 """What every way of running a node shares: remapping, headers, and the record of its inputs."""
 
+import itertools
 import time
 from collections import Counter
 from collections.abc import Callable
@@ -11,7 +12,7 @@ from geofriends.msgs import topics
 from geofriends.msgs.errors import unknown
 from geofriends.msgs.graph import NodeInfo
 from geofriends.msgs.message import Cause, Event, Header, Heard, Message
-from geofriends.msgs.topics import M, Topic
+from geofriends.msgs.topics import M, Topic, topic_name
 from geofriends.nodes.node import Node
 
 T = TypeVar("T")
@@ -26,16 +27,18 @@ class Host:
         self.node, self.sender = node, sender
         node.port = self
         own = [topic.name for topic in (*node.publications, *node.subscriptions)]
-        for name in node.spec.remap:
+        remap = {topic_name(old): topic_name(new) for old, new in node.spec.remap.items()}
+        for name in remap:
             if name not in own:
                 raise unknown(f"topic of {node.name}", name, own)
-        self._names = {name: node.spec.remap.get(name, name) for name in (*own, topics.NODES.name)}
+        self._names = {name: remap.get(name, name) for name in (*own, topics.NODES.name)}
         self.publications = [self._remapped(topic) for topic in (*node.publications, topics.NODES)]
         self.subscriptions = [self._remapped(topic) for topic in node.subscriptions]
         self._callbacks = {
             self._names[topic.name]: callback for topic, callback in node.subscriptions.items()
         }
         self._sent: Counter[str] = Counter()
+        self._episodes = itertools.count(1)
         self._causes: list[Cause] = []
         self._first_parameters = node.parameters.values()
 
@@ -47,6 +50,12 @@ class Host:
 
     def set_alarm(self, seconds: float) -> None:
         raise NotImplementedError
+
+    def count_episode(self) -> int:
+        return next(self._episodes)
+
+    def next_episode(self) -> int:
+        return self.consult(self.count_episode, int)
 
     def start(self) -> None:
         self._announce()

@@ -34,6 +34,9 @@ class Port(Protocol):
     def set_alarm(self, seconds: float) -> None:
         """Asks for one `alarm` event, this long after the last one was due."""
 
+    def next_episode(self) -> int:
+        """A number that no episode in this graph has had."""
+
     def consult(self, outside: Callable[[], T], answer_type: Any) -> T:
         """Calls `outside`, which may read files, and keeps its answer for replays."""
 

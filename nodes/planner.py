@@ -1,32 +1,29 @@
 """The planner node: answers the controller's requests with whichever planner is chosen."""
 
-import time
+from dataclasses import replace
 from typing import Annotated, Any
 
-import msgspec
 from msgspec import Meta, Struct
 
 from geofriends.msgs import topics
-from geofriends.msgs.agent import Failure, Marker, Markers, Offer, Plan, Replan, Route
+from geofriends.msgs.agent import Failure, Markers, Offer, Plan, Replan
 from geofriends.msgs.errors import UserError
-from geofriends.msgs.game import Level, State
+from geofriends.msgs.game import Level
 from geofriends.msgs.graph import NodeSpec, Request
 from geofriends.msgs.message import Event
-from geofriends.nodes.agents import Problem
-from geofriends.nodes.agents.registry import DEFAULT_PLANNER, Registry, describe
+from geofriends.nodes.agents import Planner, Problem
+from geofriends.nodes.agents.registry import DEFAULT_PLANNER, Registry
 from geofriends.nodes.node import LATER, Node, character_of, sender_of
-from geofriends.nodes.parameters import Parameters, is_finite
-from geofriends.nodes.watchdog import Hang, call_with_timeout
+from geofriends.nodes.parameters import Parameters
+from geofriends.nodes.planning import PlannerFault, empty_plan, make_plan, rehearse
 from geofriends.sim.rules import start_state
+
+_DONE = Failure("done", "no diamond is left")
 
 
 class Settings(Struct):
     planner: Annotated[str, Meta(description="The planner that plays; set it to swap")]
     timeout: Annotated[float, Meta(gt=0, description="Seconds after which planning counts as a hang")] = 30.0
-
-
-class PlannerFault(UserError):
-    """A planner raised, hung or returned nonsense."""
 
 
 class PlannerNode(Node):
@@ -49,10 +46,11 @@ class PlannerNode(Node):
         self._level: Level | None = None
         self._early: Replan | None = None  # a request that overtook its level
         self._controller: str | None = None
+        self._has_planned = False
         self._trial: tuple[Request, Parameters] | None = None
 
     def start(self) -> None:
-        self._offer(self.parameters)
+        self.port.publish(self._offers, Offer())
 
     def list_planners(self) -> list[str]:
         """The names that `planner` can be set to."""
@@ -68,44 +66,21 @@ class PlannerNode(Node):
         if self._trial:
             raise UserError("another change is still being tried")
         parameters = self._resolved(parameters)
-        playing = ("", parameters.groups[""].planner)
-        settings = msgspec.structs.replace(parameters.groups[""], timeout=self.parameters.groups[""].timeout)
-        same_plan = [settings, parameters.groups[playing[1]]] == [self.parameters.groups[g] for g in playing]
-        if not same_plan:
-            self._offer(parameters)
-        if same_plan or self._controller is None:
-            self.parameters = parameters
-            return None
-        self._trial = self.request, parameters
-        return LATER
+        changes_plans = _playing(parameters) != _playing(self.parameters)
+        if changes_plans:
+            self.port.publish(self._offers, Offer())
+        if changes_plans and self._controller:
+            self._trial = self.request, parameters
+            return LATER
+        self.parameters = parameters
+        return None
 
     def on_event(self, event: Event) -> None:
         if event.kind == "left" and event.value == self._controller:
             self._controller = None
             self._end_trial()
-
-    def plan(self, problem: Problem, parameters: Parameters) -> Plan:
-        settings: Settings = parameters.groups[""]
-        name, started = settings.planner, time.perf_counter()
-        try:
-            answer = call_with_timeout(lambda: parameters.groups[name].plan(problem), settings.timeout)
-        except Hang:
-            raise PlannerFault(f"{name} hung: no plan within the timeout of {settings.timeout:g} s") from None
-        except UserError as error:
-            raise PlannerFault(f"{name}: {error}") from None
-        except Exception as error:
-            raise PlannerFault(f"{name} raised {describe(error)}") from error
-        plan = self._answer(problem.state, name)
-        plan.wall_seconds = time.perf_counter() - started
-        try:
-            problem.markers = msgspec.convert(_plain(problem.markers), list[Marker])
-            if isinstance(answer, Failure):
-                plan.failure = msgspec.convert(_plain(answer), Failure)
-            else:
-                plan.route = self._checked(answer)
-        except (TypeError, ValueError) as error:
-            raise PlannerFault(f"{name} returned nonsense: {error}") from None
-        return plan
+        elif event.kind == "left" and self._level and event.value == sender_of(self._level):
+            self._level = None
 
     def _on_level(self, level: Level) -> None:
         self._level, early, self._early = level, self._early, None
@@ -121,27 +96,46 @@ class PlannerNode(Node):
         if getattr(state, self._character) is None or len(state.caught) != len(level.diamonds):
             self.log.warning("dropped a request whose state does not fit the level's %s", self._character)
             return
-
-        parameters = self._trial[1] if self._trial else self.parameters
-        name = parameters.groups[""].planner
         problem = Problem(level, state, self._character, seed=level.seed + (state.frame << 32))
-        if not problem.diamonds:
-            self.port.publish(self._plans, self._answer(state, name, Failure("done", "no diamond is left")))
-            self._end_trial()
-            return
+        if self._trial:
+            self._try(problem, self._trial[1])
+        elif not problem.diamonds:
+            self.port.publish(self._plans, empty_plan(_playing(self.parameters)[0], problem, _DONE))
+        else:
+            # A planner that was started in the middle of a level is a swap too.
+            self._publish(
+                problem, self._plan(problem, self.parameters, state.frame > 0 and not self._has_planned)
+            )
+
+    def _try(self, problem: Problem, parameters: Parameters) -> None:
+        name, won = _playing(parameters)[0], not problem.diamonds
+        tried = replace(problem, state=start_state(problem.level)) if won else problem
         try:
-            plan = self.plan(problem, parameters)
+            plan = self._plan(tried, parameters, is_swap=True)
             failure = plan.failure
             refusal = f"{name} found no plan: {failure.name}: {failure.detail}" if failure else None
         except PlannerFault as fault:
-            if not self._trial:
-                raise
-            plan, refusal = self._answer(state, name, Failure("fault", str(fault))), str(fault)
-        if not (self._trial and refusal):
-            picture = Markers(episode=state.episode, frame=state.frame, planner=name, markers=problem.markers)
-            self.port.publish(self._markers, picture)
-        self.port.publish(self._plans, plan)
+            plan, refusal = empty_plan(name, problem, Failure("fault", str(fault))), str(fault)
+        if refusal or won:
+            self.port.publish(self._plans, empty_plan(name, problem, plan.failure or _DONE))
+        else:
+            self._publish(problem, plan)
         self._end_trial(refusal)
+
+    def _plan(self, problem: Problem, parameters: Parameters, is_swap: bool) -> Plan:
+        timeout = parameters.groups[""].timeout
+        plan = make_plan(*_playing(parameters), problem, self._registry, timeout)
+        if is_swap:
+            rehearse(plan, problem, self._registry, timeout)
+        return plan
+
+    def _publish(self, problem: Problem, plan: Plan) -> None:
+        self._has_planned = True
+        picture = Markers(
+            episode=plan.episode, frame=plan.frame, planner=plan.planner, markers=problem.markers
+        )
+        self.port.publish(self._markers, picture)
+        self.port.publish(self._plans, plan)
 
     def _end_trial(self, refusal: str | None = None) -> None:
         if self._trial:
@@ -152,37 +146,11 @@ class PlannerNode(Node):
                 self.parameters = parameters
                 self.reply(request)
 
-    def _offer(self, parameters: Parameters) -> None:
-        self.port.publish(self._offers, Offer(planner=parameters.groups[""].planner))
-
     def _resolved(self, parameters: Parameters) -> Parameters:
         name = self._registry.resolve(parameters.groups[""].planner, self._character)
         return parameters.changed({"planner": name})
 
-    def _answer(self, state: State, name: str, failure: Failure | None = None) -> Plan:
-        body = state.body(self._character)
-        return Plan(
-            episode=state.episode, frame=state.frame, planner=name, failure=failure, start=(body.x, body.y)
-        )
 
-    def _checked(self, route: object) -> dict[str, Any]:
-        if not isinstance(route, Route):
-            raise TypeError(f"expected a plan or a Failure, got {type(route).__name__}")
-        if route.__struct_config__.tag not in self._registry.followers:
-            raise TypeError(f"no follower plays a {type(route).__name__}; set the planner's `follower`")
-        plain: dict[str, Any] = _plain(msgspec.convert(_plain(route), type(route)))
-        return plain
-
-
-def _plain(value: object) -> Any:
-    """As built-in types, with numpy's numbers converted."""
-
-    def from_numpy(unknown: Any) -> Any:
-        if not hasattr(unknown, "tolist"):
-            raise TypeError(f"a {type(unknown).__name__} cannot be sent")
-        return unknown.tolist()
-
-    plain = msgspec.to_builtins(value, builtin_types=(bytes,), enc_hook=from_numpy)
-    if not is_finite(plain):
-        raise ValueError("a number in it is not finite")
-    return plain
+def _playing(parameters: Parameters) -> tuple[str, Planner]:
+    name = parameters.groups[""].planner
+    return name, parameters.groups[name]

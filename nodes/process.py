@@ -13,7 +13,6 @@ from geofriends.msgs.wire import Packet
 from geofriends.nodes.host import Host
 from geofriends.nodes.node import Node
 
-_QUIET = 1.0  # seconds without input, after which a node says what it is waiting for
 _CATCH_UP = 0.05  # the most seconds by which a late clock runs fast to make up
 _DRAIN = 0.05
 
@@ -37,12 +36,18 @@ class ProcessHost(Host):
     def has_listener(self, topic: str) -> bool:
         return self.bus.has_listener(topic)
 
+    def count_episode(self) -> int:
+        return self.bus.directory.next_episode()
+
     def set_alarm(self, seconds: float) -> None:
         now = time.monotonic()
         self._alarm = (self._last_alarm if now - self._last_alarm < seconds + _CATCH_UP else now) + seconds
 
-    def spin(self, graph: str, on_started: Callable[[], None] = lambda: None) -> None:
-        """Runs the node until it is finished or a signal stops it."""
+    def spin(self, graph: str, on_started: Callable[[], None], quiet: float = 1.0) -> None:
+        """Runs the node until it is finished or a signal stops it.
+
+        After `quiet` seconds with no input, it says what it is waiting for.
+        """
         node = self.node
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             signal.signal(number, self._on_signal)
@@ -64,20 +69,25 @@ class ProcessHost(Host):
             self.start()
             cleanup.callback(node.stop)
             on_started()
-            self._loop()
+            self._loop(quiet)
             if node.interruptible:
                 self.bus.close(linger=None)  # it finished by itself: its last word must arrive
             else:
                 self._drain()
 
-    def _loop(self) -> None:
-        node, said = self.node, None
+    def _loop(self, quiet: float) -> None:
+        node, said, heard = self.node, None, time.monotonic()
         while not node.finished:
-            wait = _QUIET if self._alarm is None else self._alarm - time.monotonic()
+            wait = quiet if self._alarm is None else self._alarm - time.monotonic()
             received = self.bus.receive(wait)
             if received:
                 self._dispatch(received)
-            elif self._alarm is None and (waiting := node.waiting_for()) != said and (said := waiting):
+                heard = time.monotonic()
+            elif (
+                time.monotonic() - heard >= quiet
+                and (waiting := node.waiting_for()) != said
+                and (said := waiting)
+            ):
                 node.log.info("waiting for %s", waiting)
             if self._alarm is not None and time.monotonic() >= self._alarm:
                 self._last_alarm, self._alarm = self._alarm, None

@@ -1,5 +1,6 @@
 """Feeds nodes their recorded inputs, and compares their outputs with the recorded ones."""
 
+import bdb
 from collections import OrderedDict, deque
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
@@ -95,6 +96,8 @@ class Replay(Host):
                         self.notify(each)
                 elif each[1]:
                     self.deliver(each[0], each[1])
+        except bdb.BdbQuit:
+            raise
         except Exception as error:
             replayed = f"(raised {describe(error)})"
         if not self._compares(recorded.topic) and replayed is _ABSENT:

@@ -19,6 +19,7 @@ from geofriends.sim.game import Game
 from geofriends.sim.levels import BUNDLED
 
 _CLOCK_EVERY = 25  # frames
+_MAX_AHEAD = 100_000  # actions
 _LIVE = ("speed", "realtime")  # changing any other parameter starts a new episode
 
 
@@ -120,7 +121,7 @@ class SimulatorNode(Node):
             raise LevelError(level)
         self._finish_stepping()
         self.parameters, self._settings = parameters, settings
-        self._episode += 1
+        self._episode = self.port.next_episode()
         level = replace(level, episode=self._episode, seed=settings.seed)
         self._game = Game(
             level,
@@ -131,8 +132,8 @@ class SimulatorNode(Node):
             delay=settings.action_delay,
         )
         self._awaited = settings.characters or tuple(level.starts)
-        self._moves: dict[str, Move] = {}
-        self._answered: dict[Character, int] = {}  # the last frame that each controller chose a move on
+        self._moves: dict[Character, dict[int, Move]] = {who: {} for who in CHARACTERS}  # by frame
+        self._last_moves: dict[Character, Move] = {}
         self._due = True
         self.port.publish(topics.LEVEL, level)
         self._publish_clock()
@@ -140,13 +141,17 @@ class SimulatorNode(Node):
         self._advance()
 
     def _on_action(self, character: Character, action: Action) -> None:
-        frame = self._game.state.frame
+        now, moves = self._game.state.frame, self._moves[character]
         if action.episode not in (0, self._episode) or not self._allows(character, action.move):
             return
-        if action.episode and action.frame != frame and not self._settings.realtime:
-            return
-        self._moves[character] = action.move
-        self._answered[character] = frame
+        # Actions from the shell or a log may run ahead of a lockstep clock. Each keeps its turn.
+        frame = action.frame if action.episode else next(reversed(moves), now - 1) + 1
+        if self._settings.realtime:
+            moves[now] = action.move
+        elif len(moves) >= _MAX_AHEAD:
+            self.log.warning("dropped an action: %d are already waiting for their frames", _MAX_AHEAD)
+        elif frame >= now:
+            moves.setdefault(frame, action.move)
         self._advance()
 
     def _on_teleop(self, character: Character, teleop: Teleop) -> None:
@@ -164,11 +169,16 @@ class SimulatorNode(Node):
         return move in MOVES[character]
 
     def _missing(self) -> list[Character]:
+        frame = self._game.state.frame
         # In real time only the first action is waited for: an agent's set-up precedes the clock.
-        frame = 0 if self._settings.realtime and not self._stepping else self._game.state.frame
-        return [
-            who for who in self._awaited if self._answered.get(who, -1) < frame and who not in self._teleop
-        ]
+        if self._settings.realtime and frame > 0 and not self._stepping:
+            return []
+        return [who for who in self._awaited if frame not in self._moves[who] and who not in self._teleop]
+
+    def _take_move(self, character: Character) -> Move:
+        repeated = self._last_moves.get(character, "none") if self._settings.realtime else "none"
+        move = self._last_moves[character] = self._moves[character].pop(self._game.state.frame, repeated)
+        return self._teleop[character][0] if character in self._teleop else move
 
     def _advance(self) -> None:
         game, settings = self._game, self._settings
@@ -177,10 +187,7 @@ class SimulatorNode(Node):
             return
         if game.state.frame == 0:
             self._started = time.perf_counter()
-        moves = self._moves
-        if self._teleop:
-            moves = moves | {who: move for who, (move, _) in self._teleop.items()}
-        state = game.step(moves.get("circle", "none"), moves.get("rectangle", "none"))
+        state = game.step(self._take_move("circle"), self._take_move("rectangle"))
         self.port.publish(topics.STATE, state)
 
         if state.frame % _CLOCK_EVERY == 0 or state.over:
@@ -193,7 +200,7 @@ class SimulatorNode(Node):
         if settings.speed != "max":
             self._due = False
             self.port.set_alarm(1 / rules.FRAMES_PER_SECOND / settings.speed)
-        elif self._teleop:
+        elif not self._missing():
             self.port.set_alarm(0)  # no action may be coming to prompt the next frame
 
     def _finish_stepping(self) -> None:

@@ -1,5 +1,6 @@
 """The `gf` command. Each subcommand imports its heavy parts only when it runs."""
 
+import bdb
 import io
 import logging
 import os
@@ -42,6 +43,8 @@ def main() -> None:
         app(prog_name="gf")
     except UserError as error:
         sys.exit(f"gf: {error}")
+    except bdb.BdbQuit:
+        sys.exit("gf: stopped from the debugger")
     except BrokenPipeError:  # as after `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except OSError as error:

@@ -6,7 +6,7 @@ import sys
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, TextIO
+from typing import Annotated, Any, Literal, TextIO
 
 import typer
 
@@ -18,9 +18,8 @@ from geofriends.launch.cli.options import (
     Json,
     LogPath,
     Overwrite,
+    pairs,
     parse_value,
-    remappings,
-    topic_name,
 )
 from geofriends.launch.cli.output import as_json, as_yaml, print_table
 from geofriends.launch.cli.start import spin
@@ -29,9 +28,7 @@ from geofriends.msgs import wire
 from geofriends.msgs.errors import UserError, unknown
 from geofriends.msgs.game import Level, Result
 from geofriends.msgs.graph import NodeInfo, NodeSpec
-
-if TYPE_CHECKING:
-    pass
+from geofriends.msgs.topics import topic_name
 
 app = typer.Typer(name="bag", help="Record, inspect, play and verify message logs (MCAP).")
 
@@ -173,7 +170,7 @@ def play(
         "paused": paused,
         "start_offset": start_offset,
     }
-    spin(NodeSpec("player", parameters=parameters, remap=remappings(remap)), graph)
+    spin(NodeSpec("player", parameters=parameters, remap=pairs(remap)), graph)
 
 
 app.command(cls=SeveralWords)(verify.verify)

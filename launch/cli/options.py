@@ -77,13 +77,3 @@ def pairs(words: Iterable[str] | None) -> dict[str, str]:
 
 def assignments(words: Iterable[str] | None) -> dict[str, Any]:
     return {name: parse_parameter(name, text) for name, text in pairs(words).items()}
-
-
-def remappings(words: Iterable[str] | None) -> dict[str, str]:
-    return {topic_name(old): topic_name(new) for old, new in pairs(words).items()}
-
-
-def topic_name(name: str) -> str:
-    if not re.fullmatch(r"/?\w[\w/-]{0,200}", name, re.ASCII):
-        raise UserError(f"{name!r} is no topic's name: use letters, digits, _, - and /")
-    return "/" + name.strip("/")

@@ -1,6 +1,7 @@
 """`gf launch` and `gf run`."""
 
 import os
+import traceback
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -13,8 +14,8 @@ from geofriends.launch.cli.options import (
     Overwrite,
     Planners,
     assignments,
+    pairs,
     parse_value,
-    remappings,
 )
 from geofriends.launch.cli.output import as_json
 from geofriends.launch.description import Description, load_description
@@ -125,21 +126,22 @@ def run(
     who = (who or _missing_character(kind, graph)) if kind in PER_CHARACTER else None
     if kind == "viewer" and parameters.get("log"):
         graph = f"log-{os.getpid()}"  # it needs no other node, and so should not take a graph's viewer's name
-    spin(NodeSpec(kind, who, parameters, remappings(remap), tuple(planner or ())), graph)
+    spin(NodeSpec(kind, who, parameters, pairs(remap), tuple(planner or ())), graph)
 
 
 def spin(spec: NodeSpec, graph: str) -> None:
-    import bdb
-
     from geofriends.nodes.kinds import make_node
+    from geofriends.nodes.planning import PlannerFault
     from geofriends.nodes.process import ProcessHost
 
     Directory(graph).check_free(spec.name)
     host = ProcessHost(make_node(spec))
     try:
         host.spin(graph, on_started=lambda: host.node.log.info("running in the graph %r", graph))
-    except bdb.BdbQuit:
-        raise UserError(f"{spec.name}: stopped from the debugger") from None
+    except PlannerFault as fault:
+        if fault.__cause__:  # the user's own code, which they are here to debug
+            traceback.print_exception(fault.__cause__)
+        raise
 
 
 def parse_character(name: str) -> Character:

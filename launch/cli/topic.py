@@ -14,13 +14,13 @@ from typing import Annotated, Any
 import typer
 
 from geofriends.launch.cells import as_cells
-from geofriends.launch.cli.options import DEFAULT_GRAPH, Graph, Json, parse_fields, topic_name
+from geofriends.launch.cli.options import DEFAULT_GRAPH, Graph, Json, parse_fields
 from geofriends.launch.cli.output import as_json, as_yaml
 from geofriends.msgs import wire
 from geofriends.msgs.bus.directory import Directory
 from geofriends.msgs.errors import UserError, unknown
 from geofriends.msgs.message import Custom
-from geofriends.msgs.topics import TOPICS, TYPES, Topic, typed_topic
+from geofriends.msgs.topics import TOPICS, TYPES, Topic, topic_name, typed_topic
 from geofriends.msgs.wire import Packet
 
 app = typer.Typer(name="topic", help="List, watch and publish topics.")

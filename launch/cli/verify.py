@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from msgspec.structs import replace
 
-from geofriends.launch.cli.options import LogPath, assignments, topic_name
+from geofriends.launch.cli.options import LogPath, assignments
 from geofriends.launch.description import matches
 from geofriends.msgs.errors import UserError, unknown
 from geofriends.msgs.graph import NodeSpec
+from geofriends.msgs.topics import topic_name
 
 if TYPE_CHECKING:
     from geofriends.msgs.log.reader import Log
@@ -38,10 +39,10 @@ def verify(
     from geofriends.msgs.log.reader import Log
     from geofriends.nodes.replay import replay
 
-    log, changes = (
-        Log(path),
-        [(*key.partition(".")[::2], value) for key, value in assignments(overrides).items()],
-    )
+    log = Log(path)
+    changes = [(*key.partition(".")[::2], value) for key, value in assignments(overrides).items()]
+    if any(parameter in ("world", "level") for _, parameter, _ in changes):
+        raise UserError("the level comes from the log, and cannot be changed")
     compared = [topic_name(name) for name in topics or ()]
     recorded: list[NodeSpec] = []
     for name, version in versions().items():
@@ -64,8 +65,14 @@ def verify(
     for name in compared:
         if name not in log.topics:
             raise unknown(f"topic in {path}", name, log.topics)
-    if not any(each.identical or each.difference for each in replays):
+    replays = [each for each in replays if each.identical or each.difference]
+    if not replays:
         raise UserError(f"{path} holds no output of a simulator, planner or controller to compare")
+    for name, parameter, _ in changes:
+        if not any(matches(name, each.node.spec) for each in replays):
+            raise UserError(
+                f"no output of {name} is compared, so changing its {parameter} would test nothing"
+            )
 
     short = reprlib.Repr()
     short.maxstring = 300

@@ -4,7 +4,8 @@ from typing import Any
 
 from typer.core import TyperCommand
 
-_OPTIONS = ("--topics", "--exclude-topics", "--remap", "-m")
+_REMAP = ("--remap", "-m")
+_OPTIONS = ("--topics", "--exclude-topics", *_REMAP)
 
 
 class SeveralWords(TyperCommand):
@@ -12,7 +13,7 @@ class SeveralWords(TyperCommand):
         words: list[str] = []
         option = None
         for word in args:
-            if word.startswith("-") or word.endswith(".mcap"):
+            if word.startswith("-") or word.endswith(".mcap") or (":=" in word and option not in _REMAP):
                 option = word if word in _OPTIONS else None
             elif option and words[-1] != option:
                 words.append(option)

@@ -3,7 +3,7 @@
 import logging
 import math
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
 import msgspec
@@ -50,7 +50,7 @@ class Bus:
         self,
         graph: str,
         name: str,
-        publishes: Iterable[Topic[Any]] = (),
+        publishes: Sequence[Topic[Any]] = (),
         subscribes: Iterable[Topic[Any]] = (),
         *,
         everything: bool = False,
@@ -63,11 +63,12 @@ class Bus:
         self._types: dict[str, type[Message]] = {topic.name: topic.type for topic in subscribes}
         wanted = {topic: kind.__name__ for topic, kind in self._types.items()}
         wanted |= {EVERYTHING: ""} if everything else {}
-        self._registration = Registration(self.directory, name, list(publishes), wanted)
+        self._registration = Registration(self.directory, name, publishes, wanted)
         self.card = card = self._registration.card
         card.skips, card.services = lossy, dict(services)
 
         self._prefixes = {topic: prefix(topic) for topic in card.publishes}
+        self._is_latched = {topic.name for topic in publishes if topic.latched}
         self._latched: dict[str, bytes] = {}
         self._sent: dict[str, int] = {}
         self._ledger = Ledger(self._log)
@@ -164,7 +165,7 @@ class Bus:
             self._reliable.socket.send(frame)
         if self._lossy.wanted and self._lossy.wants(topic_prefix):
             self._lossy.socket.send(frame)
-        if topic in self.card.latched:
+        if topic in self._is_latched:
             self._latched.pop(topic, None)  # keeps them in the order of sending
             self._latched[topic] = frame
 

@@ -29,7 +29,6 @@ class Card(Struct, kw_only=True):
     pid: int = 0
     publishes: dict[str, str] = {}
     subscribes: dict[str, str] = {}
-    latched: list[str] = []
     services: dict[str, str] = {}
 
     @property
@@ -52,6 +51,7 @@ class Directory:
         self.graph = graph
         # Not TMPDIR: it differs between terminals, and a socket's path ends at about 100 characters.
         self.root = Path(os.environ.get("GF_RUNTIME_DIR") or f"/tmp/geofriends-{os.getuid()}").absolute()
+        self._episodes = self.root / f"{graph}.episodes"
         if len(bytes(self.root)) > 80:
             raise UserError(f"GF_RUNTIME_DIR is too long for a socket's path (80 bytes at most): {self.root}")
         try:
@@ -70,6 +70,16 @@ class Directory:
     def card(self, node_id: str) -> Card | None:
         return next((card for card in self.cards() if card.id == node_id), None)
 
+    def next_episode(self) -> int:
+        """Episodes count on for as long as any node lives, so that none mistakes a new level for the last."""
+        episode = int(self._episodes.read_text() or 0) + 1 if self._episodes.exists() else 1
+        self._episodes.write_text(str(episode))
+        return episode
+
+    def forget_if_empty(self) -> None:
+        if not self.cards():
+            self._episodes.unlink(missing_ok=True)
+
     def check_free(self, name: str, own_id: str = "") -> None:
         for card in self.cards():
             if card.name == name and card.id != own_id and not card.hidden:
@@ -83,7 +93,7 @@ class Registration:
     """One node's card. Its lock ends with the process, however that ends."""
 
     def __init__(
-        self, directory: Directory, name: str, publishes: list[Topic[Any]], subscribes: dict[str, str]
+        self, directory: Directory, name: str, publishes: Iterable[Topic[Any]], subscribes: dict[str, str]
     ) -> None:
         mark = secrets.token_hex(4)
         self._directory, self._path = directory, directory.root / f"{directory.graph}.{mark}.json"
@@ -94,12 +104,12 @@ class Registration:
             pid=os.getpid(),
             publishes={topic.name: topic.type.__name__ for topic in publishes},
             subscribes=subscribes,
-            latched=[topic.name for topic in publishes if topic.latched],
         )
         self._file = self._path.with_suffix(".new").open("wb", buffering=0)
         fcntl.flock(self._file, fcntl.LOCK_EX)
 
     def publish(self) -> None:
+        self._directory.forget_if_empty()
         self._directory.check_free(self.card.name)
         self._file.write(msgspec.json.encode(self.card))
         self._path.with_suffix(".new").rename(self._path)
@@ -108,6 +118,7 @@ class Registration:
     def withdraw(self) -> None:
         _remove(self._path)
         self._file.close()
+        self._directory.forget_if_empty()
 
 
 def _read(path: Path) -> Card | None:

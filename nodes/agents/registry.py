@@ -17,6 +17,7 @@ from geofriends.msgs.errors import UserError, unknown
 from geofriends.msgs.game import Character
 from geofriends.nodes.agents.follower import Follower
 from geofriends.nodes.agents.planner import Planner
+from geofriends.nodes.parameters import Parameters
 
 ENTRY_POINT_GROUP = "geofriends.planners"
 DEFAULT_PLANNER: dict[Character, str] = {"circle": "rrt", "rectangle": "opu-scom"}
@@ -121,8 +122,12 @@ def _installed() -> dict[str, type[Planner]]:
 def _checked(planner: Any, spec: str) -> type[Planner]:
     if not (isinstance(planner, type) and issubclass(planner, Planner)):
         raise UserError(f"{spec} is not a subclass of geofriends.nodes.agents.Planner")
+    follower = planner.follower
+    if follower and not (hasattr(follower, "name") and hasattr(follower, "route_type")):
+        raise UserError(f"{spec}: its follower must be a Follower with a `name` and a `route_type`")
     try:
-        planner()
-    except TypeError as error:
-        raise UserError(f"{spec}: every parameter needs a default: {error}") from None
+        for kind in (planner, *([follower.parameter_type] if follower else [])):
+            Parameters({"": kind()}).describe()
+    except (TypeError, ValueError) as error:
+        raise UserError(f"{spec}: every parameter needs a plain type and a default: {error}") from None
     return planner
