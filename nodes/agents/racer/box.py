@@ -99,7 +99,7 @@ def _tumble(world: World, body: Body, thrust: float, luck: float) -> Body:
             vx, vy = vx + thrust * dt, vy + GRAVITY * dt
             continue
         if is_pinched(world.contacts, count):
-            vx = vy = spin = 0.0
+            return Body(body.x, body.y, 0.0, 0.0, body.angle, 0.0, height, aloft + 1)
         vx, vy, spin = resolve(world.contacts, count, vx, vy, spin, height, thrust * dt, GRAVITY * dt)
         out_x = out_y = 0.0
         for i in range(count):

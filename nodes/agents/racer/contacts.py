@@ -9,7 +9,7 @@ from geofriends.sim import rules
 # The columns of `World.contacts`. An arm is the moment of a unit impulse about the box's centre.
 NX, NY, DEPTH, _FRICTION, _ARM, _SIDE_ARM, _GOAL, _PUSH, _DRAG = range(9)
 _SEAM = 0.25  # px; a lip that is lower than this trips nothing
-_PINCH = 0.8  # px of overlap, on both sides together
+_PINCH = 0.5  # px of overlap, on both sides together
 _ITERATIONS = 10
 _CONVERGED = 0.1  # px/s
 
