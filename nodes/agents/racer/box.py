@@ -20,6 +20,7 @@ _SCRAPE = 0.9  # of its speed is then kept each frame
 _FLAT = 0.02  # radians
 _SLAP = 40.0  # px/s: a flat hit this hard may start a tumble
 _CALM_LUCK = 0.25
+_CORNER_DOUBT = 0.04  # the kick from any other hit, which stands for the model's own error
 _TUMBLE_LEAST, _TUMBLE_MOST = 0.06, 0.24  # the sideways kick, as a share of the hit
 
 
@@ -109,9 +110,12 @@ def _tumble(world: World, body: Body, thrust: float, luck: float) -> Body:
         x, y = x + out_x, y + out_y
 
     hit_x, hit_y = vx - body.vx, vy - body.vy - GRAVITY * DT
-    if hit_x**2 + hit_y**2 > _SLAP**2 and abs(body.angle) <= _FLAT and abs(luck) > _CALM_LUCK:
-        share = _TUMBLE_LEAST + (_TUMBLE_MOST - _TUMBLE_LEAST) * (abs(luck) - _CALM_LUCK) / (1 - _CALM_LUCK)
-        share = math.copysign(share, -hit_x if abs(hit_x) > abs(hit_y) else luck)  # a wall kicks upwards
+    if hit_x**2 + hit_y**2 > _SLAP**2:
+        share = _CORNER_DOUBT * luck
+        if abs(body.angle) <= _FLAT and abs(luck) > _CALM_LUCK:
+            strength = (abs(luck) - _CALM_LUCK) / (1 - _CALM_LUCK)
+            side = -hit_x if abs(hit_x) > abs(hit_y) else luck  # a wall kicks upwards
+            share = math.copysign(_TUMBLE_LEAST + (_TUMBLE_MOST - _TUMBLE_LEAST) * strength, side)
         vx, vy = vx - share * hit_y, vy + share * hit_x
         spin += share * math.sqrt(hit_x**2 + hit_y**2) * 2 / max(height, RECTANGLE_AREA / height)
     if abs(angle) > math.pi / 4:

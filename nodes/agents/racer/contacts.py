@@ -10,6 +10,7 @@ from geofriends.sim import rules
 NX, NY, DEPTH, _FRICTION, _ARM, _SIDE_ARM, _GOAL, _PUSH, _DRAG = range(9)
 _SEAM = 0.25  # px; a lip that is lower than this trips nothing
 _PINCH = 0.5  # px of overlap, on both sides together
+_CONE_MARGIN = 1.15
 _ITERATIONS = 10
 _CONVERGED = 0.1  # px/s
 
@@ -76,13 +77,26 @@ def _edge(
 
 @inner
 def is_pinched(contacts: Array, count: int) -> bool:
-    """Whether solids press on it from opposite sides. A few iterations would let it creep through them."""
+    """Whether two contacts hold the box fast. A few iterations would let it creep through them."""
     for i in range(count):
         for j in range(i):
             facing = contacts[i, NX] * contacts[j, NX] + contacts[i, NY] * contacts[j, NY]
-            if facing < -0.7 and contacts[i, DEPTH] + contacts[j, DEPTH] > _PINCH:
+            if facing < -0.7 and (
+                contacts[i, DEPTH] + contacts[j, DEPTH] > _PINCH
+                or (_pushes_at(contacts, i, j) and _pushes_at(contacts, j, i))
+            ):
                 return True
     return False
+
+
+@inner
+def _pushes_at(contacts: Array, i: int, j: int) -> bool:
+    """Whether contact j lies in the friction cone of contact i."""
+    cos = contacts[i, NX] * contacts[j, NX] + contacts[i, NY] * contacts[j, NY]
+    sin = contacts[i, NX] * contacts[j, NY] - contacts[i, NY] * contacts[j, NX]
+    ahead = contacts[j, _SIDE_ARM] * cos + contacts[j, _ARM] * sin - contacts[i, _SIDE_ARM]
+    aside = contacts[j, _SIDE_ARM] * sin - contacts[j, _ARM] * cos + contacts[i, _ARM]
+    return bool(abs(aside) < ahead * contacts[i, _FRICTION] * _CONE_MARGIN)
 
 
 @inner

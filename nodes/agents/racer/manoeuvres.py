@@ -171,12 +171,9 @@ def repertoire(is_circle: bool) -> list[Manoeuvre]:
         ]
         return rolls + [Manoeuvre(UP, 1, NONE, 0, last, 0) for last in (NONE, LEFT, RIGHT)]
     choices = [
-        (LEFT, LEFT, 0),
-        (LEFT, NONE, 1),
-        (RIGHT, RIGHT, 0),
-        (RIGHT, NONE, 1),
-        (UP, NONE, 1),
-        (DOWN, NONE, 1),
+        *((LEFT, last, steady) for last, steady in ((LEFT, 0), (LEFT, 1), (NONE, 1), (RIGHT, 1))),
+        *((RIGHT, last, steady) for last, steady in ((RIGHT, 0), (RIGHT, 1), (NONE, 1), (LEFT, 1))),
+        *((morph, last, 1) for morph in (UP, DOWN) for last in (NONE, LEFT, RIGHT)),
     ]
     slides = [Manoeuvre(first, 2 * SHORTEST, NONE, 0, last, steady) for first, last, steady in choices]
     return slides + [Manoeuvre(NONE, 0, NONE, 0, last, 1, NEAREST_GAP) for last in (NONE, LEFT, RIGHT, DOWN)]

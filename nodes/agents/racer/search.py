@@ -8,7 +8,7 @@ from geofriends.nodes.agents.racer.lattice import CORNERS, Lattice, corner, loca
 from geofriends.nodes.agents.racer.manoeuvres import Manoeuvre, is_settled, manoeuvre_in, move_at, roll_out
 from geofriends.nodes.agents.racer.world import NONE, UP, Array, Body, World
 
-_LUCKS = (0.0, 1.0, -1.0, 0.55, -0.55)
+_LUCKS = (0.0, 1.0, -0.85, 0.45, -0.6, 1.3, -1.15)  # uneven, since against a wall only the size counts
 _LOYALTY = 0.5  # frames that a new manoeuvre must gain
 _HOPELESS = 15.0  # frames behind, after which no more samples are taken
 _ROUGH_WORK = 4  # a tumbling box costs this many more frames of effort

@@ -7,7 +7,7 @@ import numpy as np
 from geofriends.nodes.agents.racer.compiled import inner, kernel
 from geofriends.nodes.agents.racer.lattice import CORNERS, Lattice, body_at, corner, locate
 from geofriends.nodes.agents.racer.manoeuvres import Outcome, manoeuvre_in, repertoire, roll_out
-from geofriends.nodes.agents.racer.world import UP, Array, Body, World
+from geofriends.nodes.agents.racer.world import Array, Body, World
 
 WEDGED, START = 0, 1  # two nodes that are no place in the lattice
 _NO_ROOM = -1
@@ -85,7 +85,7 @@ def _flood(
                     if done == 0 and outcome.rough == 0 and node >= new:
                         outcome = roll_out(world, body, manoeuvre, 0.0, _ALL)
                         count = 1
-                        smooth = manoeuvre.first if outcome.rough == 0 and manoeuvre.first != UP else -1
+                        smooth = manoeuvre.first if outcome.rough == 0 else -1
                     _link(world, lattice, graph, outcome, 1 / count)
                     choice["rough"] |= outcome.rough > 0
                     frames, done = frames + outcome.frames, done + 1
