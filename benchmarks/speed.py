@@ -158,5 +158,7 @@ def memory() -> None:
 
 if __name__ == "__main__":
     measures = {measure.__name__: measure for measure in (step, graph, start, jobs, realtime, idle, memory)}
+    if not set(sys.argv[1:]) <= measures.keys():
+        sys.exit(__doc__)
     for name in sys.argv[1:] or measures:
         measures[name]()

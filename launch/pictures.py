@@ -1,7 +1,7 @@
 """Pictures of a level, a plan or a recorded run."""
 
 import math
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -46,13 +46,18 @@ class Run:
             len(self.states)
         )
         frames = {state.frame: state for state in self.states}
+        playing = {topic: plan.planner for topic, plan in first.items()}
         for topic, plan in self.plans:
             who: Character = "circle" if "circle" in topic else "rectangle"
+            label = "replan" if plan.planner == playing[topic] else f"swap to {plan.planner}"
+            playing[topic] = plan.planner
             if plan is not first[topic] and (body := getattr(frames.get(plan.frame), who, None)):
-                markers.append(Marker("replans", "dots", [(body.x, body.y)], "#c92a2a", 6, ["replan"]))
+                markers.append(Marker("replans", "dots", [(body.x, body.y)], "#c92a2a", 6, [label]))
         start = State(circle=self.states[0].circle, rectangle=self.states[0].rectangle)
         start.caught = (False,) * len(self.level.diamonds)
-        return picture(self.level, start, markers, self._caption(self.states[-1], first))
+        return picture(
+            self.level, start, markers, self._caption(self.states[-1], [plan for _, plan in self.plans])
+        )
 
     def animation(self) -> Iterator[list[Shape]]:
         step = max(_GIF_STEP, math.ceil(len(self.states) / _GIF_MOST))
@@ -60,7 +65,7 @@ class Run:
             state = self.states[i]
             latest = {topic: plan for topic, plan in self.plans if plan.frame <= state.frame}
             markers = [marker for plan in latest.values() for marker in plan.markers] + self._trails(i + 1)
-            yield picture(self.level, state, markers, self._caption(state, latest))
+            yield picture(self.level, state, markers, self._caption(state, latest.values()))
 
     def _trails(self, length: int) -> list[Marker]:
         states = [*self.states[:length:3], self.states[length - 1]]
@@ -76,11 +81,9 @@ class Run:
             if length > 1
         ]
 
-    def _caption(self, state: State, plans: dict[str, Markers]) -> str:
-        parts = [
-            f"{self.level.world}, level {self.level.number}",
-            *dict.fromkeys(p.planner for p in plans.values()),
-        ]
+    def _caption(self, state: State, plans: Iterable[Markers]) -> str:
+        planners = ", ".join(dict.fromkeys(plan.planner for plan in plans))
+        parts = [f"{self.level.world}, level {self.level.number}", *filter(None, [planners])]
         if len(self.states) > 1:
             parts += [f"{state.seconds:.1f} s", f"{sum(state.caught)} of {len(state.caught)} diamonds"]
         return " | ".join(parts)
@@ -122,9 +125,11 @@ def recorded(log: Log, episode: int) -> Run:
 def save(run: Run, path: Path, scale: float | None) -> None:
     match path.suffix.lower():
         case ".svg":
-            path.write_text(to_svg(run.still()), encoding="utf-8")
+            path.write_text(to_svg(run.still(), scale or 1), encoding="utf-8")
         case ".png":
             rasterize(run.still(), scale or 1).save(path)
+        case ".gif" if scale and scale > 1:
+            raise UserError("an animation's scale is at most 1, as all its frames are held in memory")
         case ".gif" if len(run.states) > 1:
             _save_gif(run, path, scale or 0.625)
         case ".gif":

@@ -35,7 +35,7 @@ class GeometryFriendsEnv(gymnasium.Env[Observation, int]):
         render_mode: str | None = None,
     ) -> None:
         """With no `level`, each reset draws one of the world's."""
-        if not isinstance(frame_skip, int) or frame_skip < 1:
+        if not isinstance(frame_skip, int | np.integer) or frame_skip < 1:
             raise ValueError(f"frame_skip must be a whole number, at least 1, not {frame_skip!r}")
         if render_mode not in (None, *self.metadata["render_modes"]):
             raise ValueError(f"render_mode must be None or 'rgb_array', not {render_mode!r}")
@@ -72,7 +72,7 @@ class GeometryFriendsEnv(gymnasium.Env[Observation, int]):
         super().reset(seed=seed)
         level = self._levels[self.np_random.integers(len(self._levels))]
         if options and "level" in options:
-            level = self._world.level(options["level"], self.character)
+            level = self._world.level(int(options["level"]), self.character)
         self.game = Game(level, seed=int(self.np_random.integers(2**32)), noise=self.noise)
         self._obstacles = _obstacles(level, self._obstacle_slots)
         return self._observe(), self._info()

@@ -35,6 +35,8 @@ class Game:
         force: float = 1.0,
         delay: int = 0,
     ) -> None:
+        if not all(0 <= value < math.inf for value in (noise, friction, force, delay)):
+            raise ValueError("noise, friction, force and delay must be finite and not negative")
         self.level = level
         self.state = rules.start_state(level)
         self._last_frame = math.ceil(round(level.time_limit * rules.FRAMES_PER_SECOND, 6))

@@ -20,6 +20,7 @@ COLORS = {
     "diamond": "#8d3fd1",
     "caught": "#8d3fd130",
 }
+_LINE, _LETTER = 17, 9  # px of a label
 
 
 @dataclass
@@ -74,10 +75,27 @@ def picture(
         shapes.append(Polygon(corners, COLORS["caught" if caught else "diamond"]))
     shapes += _characters(state)
     shapes += [shape for shape in drawn if isinstance(shape, Line | Disc)]
-    shapes += [shape for shape in drawn if isinstance(shape, Text)]
+    shapes += _spread([shape for shape in drawn if isinstance(shape, Text)])
     if caption:
         shapes.append(Text((rules.LEFT, rules.TOP / 2), caption, "#ffffff", 20))
     return shapes
+
+
+def _spread(labels: list[Text]) -> list[Text]:
+    """Moves each label up until it covers no earlier one, if a few lines will do."""
+    placed: list[Text] = []
+
+    def covers(label: Text, other: Text) -> bool:
+        left, right = sorted((label, other), key=lambda each: each.at[0])
+        return abs(label.at[1] - other.at[1]) < _LINE and right.at[0] - left.at[0] < _LETTER * len(left.text)
+
+    for label in labels:
+        x, y = label.at
+        tries = (Text((x, y - _LINE * lines), label.text, label.color) for lines in range(5))
+        placed.append(
+            next((each for each in tries if not any(covers(each, e) for e in placed[-200:])), label)
+        )
+    return placed
 
 
 def _border() -> Iterator[Shape]:

@@ -34,5 +34,5 @@ def rasterize(shapes: Iterable[Shape], scale: float = 1.0, smooth: int = 2) -> I
                 font = ImageFont.load_default(text_size * zoom)
                 halo = COLORS["black"] if color == "#ffffff" else "#ffffff"
                 line = " ".join(text.split())
-                pen.text(zoomed([at])[0], line, color, font, "lm", stroke_width=thin, stroke_fill=halo)
+                pen.text(zoomed([at])[0], line, color, font, "lm", stroke_width=2 * thin, stroke_fill=halo)
     return image.reduce(smooth)

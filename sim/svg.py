@@ -8,8 +8,9 @@ from geofriends.sim import rules
 from geofriends.sim.picture import Disc, Line, Polygon, Shape, Text
 
 
-def to_svg(shapes: Iterable[Shape]) -> str:
+def to_svg(shapes: Iterable[Shape], scale: float = 1.0) -> str:
     size = {"viewBox": f"0 0 {rules.ARENA_WIDTH} {rules.ARENA_HEIGHT}", "font-family": "sans-serif"}
+    size |= {"width": f"{rules.ARENA_WIDTH * scale:g}", "height": f"{rules.ARENA_HEIGHT * scale:g}"}
     root = Element("svg", size | {"xmlns": "http://www.w3.org/2000/svg", "stroke-linejoin": "round"})
     for shape in shapes:
         match shape:
@@ -25,6 +26,8 @@ def to_svg(shapes: Iterable[Shape]) -> str:
                 SubElement(root, "circle", disc | _paint("fill", fill) | _paint("stroke", outline))
             case Text((x, y), text, color, text_size):
                 place = {"x": f"{x:.1f}", "y": f"{y + text_size / 3:.1f}", "font-size": f"{text_size:g}"}
+                if color != "#ffffff":
+                    place |= {"stroke": "#ffffff", "stroke-width": "4", "paint-order": "stroke"}
                 SubElement(root, "text", place | _paint("fill", color)).text = "".join(
                     filter(str.isprintable, text)
                 )

@@ -1,22 +1,19 @@
 """The runs that a benchmark is made of, and the row that each leaves."""
 
-import hashlib
 import logging
-import sys
 from collections.abc import Iterator, Sequence
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from geofriends import launch, msgs, nodes, sim
+from geofriends.launch.bench.sources import snapshot
 from geofriends.launch.runs import local_graph
 from geofriends.launch.tally import Summary
 from geofriends.msgs.errors import UserError, unknown
 from geofriends.msgs.game import Character
-from geofriends.nodes.agents.registry import DEFAULT_PLANNER, Registry, is_file
+from geofriends.nodes.agents.registry import DEFAULT_PLANNER, Registry
 from geofriends.sim.levels import BUNDLED, LevelError, World, load_world
 
 _KINDS = ("simulator", "planner", "controller")
@@ -66,7 +63,7 @@ def make_jobs(
             raise UserError(f"{key} is chosen by the benchmark itself")
         parameters[kind][name] = value
 
-    planners = [_absolute(spec) if is_file(spec) else spec for spec in planners]
+    planners = [_resolved(spec) for spec in planners]
     registry = Registry(planners)
     jobs, skipped = [], dict[str, None]()
     for world in worlds:
@@ -118,37 +115,20 @@ def _first_jobs(
             plan_seconds=0.0,
             play_seconds=0.0,
         )
-        yield Job(world.source, specs, parameters, lost, patience=timeout + 5)
+        job = Job(world.source, specs, parameters, lost, patience=timeout + 5)
+        files_of(job)  # as they are now, before the first run
+        yield job
 
 
 def _absolute(path: str) -> str:
     return str(Path(path).expanduser().absolute())
 
 
+def _resolved(planner: str) -> str:
+    """Through any symlink, as its neighbours are found."""
+    path, _, name = planner.rpartition(":")
+    return f"{Path(path).expanduser().resolve()}:{name}" if path else planner
+
+
 def files_of(job: Job) -> dict[str, bytes]:
-    """The level file, the planner files, and the neighbours that those have imported."""
-    return _files(job.world, tuple(job.planners.values()))
-
-
-@cache
-def _files(world: str, planners: tuple[str, ...]) -> dict[str, bytes]:
-    paths = set() if world in BUNDLED else {Path(world)}
-    for spec in filter(is_file, planners):
-        file = Path(spec.rpartition(":")[0])
-        paths.add(file)
-        for name, module in list(sys.modules.items()):
-            home = file.resolve().parent.joinpath(*name.split("."))
-            own = (home.with_suffix(".py"), home / "__init__.py")
-            paths |= {path for path in own if str(path) == vars(module).get("__file__")}
-    return {str(path): path.read_bytes() for path in sorted(paths)}
-
-
-@cache
-def code_digest() -> str:
-    """Changes with any edit to geofriends, which its version number does not."""
-    digest = hashlib.sha256()
-    for package in (msgs, sim, nodes, launch):
-        folder = Path(package.__path__[0])
-        for path in sorted([*folder.rglob("*.py"), *folder.rglob("*.xml")]):
-            digest.update(path.read_bytes())
-    return digest.hexdigest()[:16]
+    return snapshot(job.world, tuple(job.planners.values()))

@@ -14,7 +14,8 @@ from pathlib import Path
 
 import msgspec
 
-from geofriends.launch.bench.jobs import Job, Row, code_digest, files_of
+from geofriends.launch.bench.jobs import Job, Row, files_of
+from geofriends.launch.bench.sources import code_digest
 from geofriends.msgs.errors import UserError
 
 Outcome = tuple[Row, bytes]  # with the log, if the run failed and was recorded
@@ -79,7 +80,7 @@ def play_here(jobs: Sequence[Job], processes: int) -> Generator[Outcome, None, N
         idle.put(sandbox)
     threads = ThreadPoolExecutor(processes)
     try:
-        futures = as_completed([threads.submit(_play_in, idle, job) for job in jobs])
+        futures = as_completed([threads.submit(_play_unchanged, idle, job) for job in jobs])
         yield from (future.result() for future in futures)
     finally:
         threads.shutdown(wait=False, cancel_futures=True)
@@ -111,6 +112,15 @@ def play_on_cluster(jobs: Sequence[Job], address: str) -> Generator[Outcome, Non
                 ) from None
             future.release()
             yield msgspec.msgpack.decode(row, type=Row), log
+
+
+def _play_unchanged(idle: "queue.SimpleQueue[Sandbox]", job: Job) -> Outcome:
+    """Here the files are used in place, so that a planner finds its data beside it."""
+    outcome = _play_in(idle, job)
+    for name, data in files_of(job).items():
+        if Path(name).read_bytes() != data:
+            raise UserError(f"{name} has changed, so the benchmark stops here: its rows would be mixed")
+    return outcome
 
 
 def _play_in(idle: "queue.SimpleQueue[Sandbox]", job: Job) -> Outcome:

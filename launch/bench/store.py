@@ -11,7 +11,8 @@ from typing import Any
 
 import msgspec
 
-from geofriends.launch.bench.jobs import Job, Key, Row, code_digest, files_of, key_of
+from geofriends.launch.bench.jobs import Job, Key, Row, files_of, key_of
+from geofriends.launch.bench.sources import code_digest
 from geofriends.launch.cells import spreadsheet_text
 from geofriends.msgs.errors import UserError
 from geofriends.msgs.log import versions
@@ -45,6 +46,7 @@ class Store:
             name = re.sub(r"[^\w.+-]", "_", f"{row.world}-{row.level}-{row.planner}-seed{row.seed}")
             (self.folder / "failed").mkdir(exist_ok=True)
             (self.folder / "failed" / f"{name}.mcap").write_bytes(log)
+        self.rows[key_of(row)] = row
         self._append([_cell(value) for value in msgspec.structs.astuple(row)])
 
     def close(self) -> None:
@@ -73,7 +75,7 @@ class Store:
             )
 
     def _parse(self, written: bytes, jobs: Sequence[Job]) -> dict[Key, Row]:
-        wanted = {tuple(map(_cell, key_of(job.lost))): job.lost for job in jobs}
+        names = {_cell(name): name for job in jobs for name in (job.lost.world, job.lost.planner)}
         reader = csv.DictReader(io.StringIO(written.decode("utf-8-sig", errors="replace")))
         rows = {}
         try:
@@ -81,8 +83,8 @@ class Store:
                 raise ValueError("its columns have changed")
             for cells in reader:
                 row = msgspec.convert(cells, Row, strict=False)
-                if job := wanted.get(tuple(map(str, key_of(row)))):
-                    rows[key_of(job)] = msgspec.structs.replace(row, world=job.world, planner=job.planner)
+                row.world, row.planner = names.get(row.world, row.world), names.get(row.planner, row.planner)
+                rows[key_of(row)] = row
         except (ValueError, csv.Error) as error:
             raise UserError(
                 f"{self._file.name}, line {reader.line_num}: {error}; choose another --out"

@@ -4,7 +4,7 @@ import math
 import statistics
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from geofriends.launch.bench.jobs import Row
 
@@ -54,6 +54,16 @@ def measured(rows: Iterable[Row]) -> list[Line]:
             planning=estimate([run.plan_seconds for run in runs]),
         )
         for key, runs in groups.items()
+    ]
+
+
+def beside(ours: Sequence[Line], others: Iterable[Line]) -> list[Line]:
+    """Ours, and the others' lines for the same levels, under names that differ from ours."""
+    levels, players = {(line.world, line.level) for line in ours}, {line.player for line in ours}
+    theirs = (line for line in others if (line.world, line.level) in levels)
+    return [
+        *ours,
+        *(replace(e, player=f"{e.player} (compared)") if e.player in players else e for e in theirs),
     ]
 
 

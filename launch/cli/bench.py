@@ -68,14 +68,11 @@ def bench(
     others = read_published(compare, bonus, diamond_value) if compare else []
     with contextlib.redirect_stdout(sys.stderr):  # a planner file may print as it loads
         everything = make_jobs(worlds, level or (), planner or (), range(seed, seed + runs), overrides)
-    played = {(job.lost.world, job.lost.level) for job in everything}
-    others = [line for line in others if (line.world, line.level) in played]
-    if compare and not others:
-        _log.warning("%s has no results for these worlds", compare)
 
     with contextlib.ExitStack() as cleanup:
         store = Store(out, everything, {"bonus": bonus, "diamond_value": diamond_value}) if out else None
-        rows = dict(cleanup.enter_context(contextlib.closing(store)).rows) if store else {}
+        kept = cleanup.enter_context(contextlib.closing(store)).rows if store else {}
+        rows = {key: kept[key] for job in everything if (key := key_of(job.lost)) in kept}
         if rows:
             _log.info("resuming: %d of %d runs are already in %s", len(rows), len(everything), out)
         for row in rows.values() if json else ():
@@ -84,7 +81,9 @@ def bench(
         for job in todo:
             job.record = store is not None
         outcomes = (
-            pool.play_on_cluster(todo, scheduler) if scheduler else pool.play_here(todo, jobs or _cores())
+            pool.play_on_cluster(todo, scheduler)
+            if scheduler and todo
+            else pool.play_here(todo, jobs or _cores())
         )
         cleanup.enter_context(contextlib.closing(outcomes))
 
@@ -108,13 +107,24 @@ def bench(
                 print(as_json(row), flush=True)
             bar.advance(task)
 
-    lines = table.with_totals(table.measured(rows[key_of(job.lost)] for job in everything) + others)
+    ours = table.measured(rows[key_of(job.lost)] for job in everything)
+    lines = table.with_totals(table.beside(ours, others))
     if out:
-        report.save_chart(lines, out / "chart.png")
+        report.save_chart(
+            table.with_totals(table.beside(table.measured(kept.values()), others)), out / "chart.png"
+        )
     if not json:
         _print(lines)
-        if others:
-            print(f"Players from {compare} were measured elsewhere, not in this simulator.")
+    if compare:
+        known = any(line.planning is None for line in lines)
+        _log.info(
+            "%s %s", compare, "was not measured in this run" if known else "has nothing for these levels"
+        )
+    if faults := sum(bool(row.error) for row in rows.values()):
+        retry = (
+            f"; see `error` in {out / 'runs.csv'}, and delete a row to have it played again" if out else ""
+        )
+        _log.warning("%d of %d runs were lost to a crash or a hang%s", faults, len(rows), retry)
 
 
 def _print(lines: "list[Line]") -> None:

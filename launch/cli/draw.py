@@ -36,6 +36,8 @@ def draw(
             raise UserError("a log has its own level and planner; choose among its levels with --episode")
         run = pictures.recorded(log := Log(source), episode)
         mention_cut(log)
+    elif episode != 1:
+        raise UserError("--episode is for a log; choose among a world's levels with --level")
     else:
         run = pictures.planned(source, 1 if level is None else level, planner, seed)
     if layer:

@@ -91,7 +91,7 @@ def verify(
 
 def mention_cut(log: "Log") -> None:
     if log.cut:
-        logging.getLogger("gf bag").warning("%s was cut short; read up to its last whole record", log.path)
+        logging.getLogger("gf log").warning("%s was cut short; read up to its last whole record", log.path)
 
 
 def _own_planner(recorded: str, given: list[str]) -> str:

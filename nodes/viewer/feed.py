@@ -6,13 +6,13 @@ from collections import deque
 
 import msgspec
 
-from geofriends.msgs.agent import Markers, Plan, Replan, Status
-from geofriends.msgs.game import Clock, Level, Result, State
+from geofriends.msgs.agent import Markers, Replan, Status
+from geofriends.msgs.game import Clock, Level, State
 from geofriends.msgs.wire import Packet
 from geofriends.sim import rules, score
 from geofriends.sim.picture import COLORS
 
-_SHOWN = (Level, State, Clock, Result, Replan, Plan, Markers, Status)
+_SHOWN = (Level, State, Clock, Replan, Markers, Status)
 _KEPT_BYTES = 16 * 2**20
 
 
@@ -21,8 +21,6 @@ def as_entry(packet: Packet) -> bytes | None:
     if not isinstance(packet.message, _SHOWN):
         return None
     message = msgspec.structs.replace(packet.message, header=None)
-    if isinstance(message, Plan):
-        message.route = None  # it can be large, and the markers show it
     return msgspec.json.encode([type(message).__name__, packet.topic, message])
 
 

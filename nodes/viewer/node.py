@@ -14,7 +14,7 @@ from msgspec import Meta, Struct
 
 from geofriends.msgs import topics
 from geofriends.msgs.errors import UserError
-from geofriends.msgs.game import CHARACTERS, Character, Teleop
+from geofriends.msgs.game import CHARACTERS, Character, Move, Teleop
 from geofriends.msgs.graph import NodeSpec, Reply, Request
 from geofriends.msgs.message import Event, node_name
 from geofriends.msgs.wire import Packet
@@ -46,7 +46,7 @@ class ViewerNode(Node):
         self._live, self._census = Live(), Census()
         self._counted = time.monotonic()
         self._calls: dict[str, tuple[str, Future[Any]]] = {}  # by request: the node asked, and who waits
-        self._drivers: dict[Character, str] = {}  # the tab that holds each character
+        self._drivers: dict[Character, dict[str, Move]] = {who: {} for who in CHARACTERS}  # by tab
         log = self._settings.log
         self._server = Server(Recording(log) if log else self._live, self._settings.port)
         if not log:
@@ -101,13 +101,19 @@ class ViewerNode(Node):
                 answer.set_exception(UserError(f"{node} is not running"))
                 return
             case Drive(tab, character, move):
-                self._drivers[character] = tab
-                self.port.publish(topics.TELEOP.under(character), Teleop(move=move))
+                self._drive(tab, character, move)
             case Closed(tab):
-                for character in [who for who, driver in self._drivers.items() if driver == tab]:
-                    del self._drivers[character]
-                    self.port.publish(topics.TELEOP.under(character), Teleop())
+                for character in [who for who, moves in self._drivers.items() if tab in moves]:
+                    self._drive(tab, character, None)
         answer.set_result(None)
+
+    def _drive(self, tab: str, character: Character, move: Move | None) -> None:
+        """The tab that spoke last has the character, and the controller once none does."""
+        moves = self._drivers[character]
+        moves.pop(tab, None)
+        if move:
+            moves[tab] = move
+        self.port.publish(topics.TELEOP.under(character), Teleop(move=next(reversed(moves.values()), None)))
 
     def _open_browser(self) -> None:
         # With no display, `webbrowser` would take over the terminal with a text browser.

@@ -45,13 +45,12 @@ export class Episode {
       return;
     } else if (type === "Replan" && message.frame > 0) {
       mark("replan", `replan: ${message.reason}`);
-    } else if (type === "Plan" && !message.failure) {
-      if (agent.planner && agent.planner !== message.planner) mark("swap", `swap to ${message.planner}`);
-      agent.planner = message.planner;
     } else if (type === "Markers") {
       append(agent.pictures, message);
     } else if (type === "Status") {
       append(agent.statuses, message);
+      if (agent.planner && message.planner && agent.planner !== message.planner) mark("swap", `swap to ${message.planner}`);
+      agent.planner = message.planner || agent.planner;
       if (message.notes.length) append(agent.notes, message);
       for (const note of message.notes) if (/^(correction|cancelled)/.test(note)) mark("correction", note);
     }

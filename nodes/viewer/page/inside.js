@@ -2,6 +2,7 @@
 
 import { make, setText, sizedContext } from "./dom.js";
 import { at, indexAt } from "./episode.js";
+import { isDriven } from "./keyboard.js";
 
 const WINDOW = 400; // frames
 const COLORS = ["#6ea8fe", "#ffd43b", "#ff8787", "#63e6be", "#da77f2", "#ffa94d"];
@@ -23,7 +24,8 @@ export class Inside {
   show(agent, frame) {
     const end = indexAt(agent.statuses, frame);
     const status = agent.statuses[end];
-    setText(this.heading, [this.character, status?.planner, status?.move.replace("_", " ")].filter(Boolean).join(" · "));
+    const player = isDriven(this.character) ? ["keyboard"] : [status?.planner, status?.move.replace("_", " ")];
+    setText(this.heading, [this.character, ...player].filter(Boolean).join(" · "));
     const noted = at(agent.notes, frame);
     setText(this.note, noted ? `frame ${noted.frame}: ${noted.notes.join("; ")}` : "");
     this.#plot(agent.statuses.slice(Math.max(0, end - WINDOW), end + 1), frame);

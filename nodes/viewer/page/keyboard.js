@@ -15,6 +15,8 @@ let held = [];
 const sent = {};
 let sending = Promise.resolve(); // one after another, so that a release never overtakes its press
 
+export const isDriven = (character) => driven.includes(character);
+
 function moveFor(character, code) {
   const arrow = character === driven.at(-1) ? ARROWS.indexOf(code) : -1;
   return KEYS[character][code] ?? Object.values(KEYS[character])[arrow];

@@ -20,7 +20,7 @@ export class Live {
       call("/simulator", service);
     };
     $("pause").onclick = () => (this.#pinned === null ? clock(this.#paused ? "resume" : "pause") : (this.#pinned = null));
-    $("step").onclick = () => clock("step");
+    $("step").onclick = () => (this.#pinned === null ? clock("step") : this.#pinned++);
     $("reset").onclick = () => clock("reset");
     $("speed").onchange = ({ target }) => this.#set("/simulator", "speed", Number(target.value) || target.value);
     $("world").onchange = ({ target }) => this.#load({ world: target.value });
@@ -31,12 +31,13 @@ export class Live {
     [this.#shown, this.#pinned] = [0, null];
   }
 
-  seek(frame, episode) {
-    this.#pinned = frame < episode.lastFrame ? frame : null;
+  seek(frame) {
+    this.#pinned = frame;
   }
 
   // Eases towards the newest frame, which evens out the bursts in which frames arrive.
   frame(episode, seconds) {
+    if (this.#pinned >= episode.lastFrame) this.#pinned = null;
     setText($("pause"), this.#pinned !== null ? "Go live" : this.#paused ? "Resume" : "Pause");
     this.#shown += (episode.lastFrame - this.#shown) * Math.min(1, seconds * 20);
     return this.#pinned ?? Math.max(episode.firstFrame, Math.round(this.#shown));
@@ -53,7 +54,7 @@ export class Live {
   }
 
   agentControls(character) {
-    const select = make("select", { id: `planner-${character}`, ariaLabel: `Planner of the ${character}` });
+    const select = make("select", { id: `planner-${character}`, ariaLabel: `Planner of the ${character}` }, new Option("no planner"));
     select.onchange = () => this.#set(`/${character}/planner`, "planner", select.value);
     this.#planners.set(character, select);
     this.#signature = "";

@@ -77,7 +77,7 @@ function tick(now) {
   drawnFrame = frame;
   showLayers(episode, redraw);
   drawStage(setup, episode, frame);
-  showTimeline(episode, frame, (target) => player.seek(target, episode));
+  showTimeline(episode, frame, (target) => player.seek(target));
   for (const inside of insides) inside.show(episode.agents.get(inside.character), frame);
   const state = at(episode.states, frame);
   if (state) showScore(state);
@@ -89,6 +89,7 @@ stream.onmessage = ({ data }) => {
 };
 stream.onerror = () => {
   stopped = true;
+  showGraph({ nodes: [{ name: "/viewer", seen: true }], topics: [] }); // of the others, nothing is known now
   redraw();
 };
 new ResizeObserver(redraw).observe($("stage-box"));

@@ -3,6 +3,7 @@
 import { $, make, sizedContext } from "./dom.js";
 import { at, indexAt } from "./episode.js";
 
+const LINE = 17; // px of a label
 const hiddenLayers = new Set();
 let listedLayers = "";
 
@@ -49,7 +50,8 @@ export function drawStage(setup, episode, frame) {
   for (const marker of shown) if (marker.shape !== "boxes") drawMarker(pen, marker);
   if (state?.rectangle) drawBox(pen, state.rectangle, colors.rectangle, colors.black);
   if (state?.circle) drawCircle(pen, state.circle, colors);
-  for (const marker of shown) drawLabels(pen, marker);
+  const placed = [];
+  for (const marker of shown) drawLabels(pen, marker, placed);
 }
 
 function shownMarkers(episode, frame, colors) {
@@ -107,12 +109,17 @@ function drawMarker(pen, { shape, points, color, size }) {
   }
 }
 
-function drawLabels(pen, { shape, points, color, size, labels }) {
+// A label moves up until it covers none of those `placed`, if a few lines will do.
+function drawLabels(pen, { shape, points, color, size, labels }, placed) {
   Object.assign(pen, { font: "600 15px system-ui, sans-serif", fillStyle: color.slice(0, 7), strokeStyle: "#fffd", lineWidth: 4 });
   labels.forEach((label, i) => {
     const point = points[shape === "boxes" ? 2 * i : i];
     if (!point) return;
-    const [x, y] = shape === "boxes" ? [point[0] + 4, point[1] + 17] : [point[0] + size + 4, point[1] - size - 1];
+    const [x, wanted] = shape === "boxes" ? [point[0] + 4, point[1] + 17] : [point[0] + size + 4, point[1] - size - 1];
+    const right = x + pen.measureText(label).width;
+    const isFree = (y) => !placed.slice(-200).some((other) => Math.abs(other.y - y) < LINE && other.x < right && x < other.right);
+    const y = [0, 1, 2, 3, 4].map((lines) => wanted - lines * LINE).find(isFree) ?? wanted;
+    placed.push({ x, y, right });
     pen.strokeText(label, x, y);
     pen.fillText(label, x, y);
   });
