@@ -12,6 +12,7 @@ THRUST = rules.MOVE_FORCE / rules.RECTANGLE_MASS
 FRICTION = rules.RECTANGLE_FRICTION * GRAVITY  # px/s² lost in sliding
 
 SLOP = 0.1  # px of overlap that a resting contact keeps
+_LEVEL_ANGLE, _LEVEL_SPIN, _LEVEL_FALL = 0.004, 0.05, 4.0  # within these a box on a ledge slides flat
 _DEEP = 0.6  # px of overlap that call for shorter steps
 _SUBSTEPS = 3
 _SOLE = 5.0  # px of the underside that a morph may press into the floor
@@ -31,7 +32,7 @@ def step_box(world: World, body: Body, move: int, luck: float) -> Body:
         y, height = _morphed(body, move)
         body = Body(body.x, y, body.vx, body.vy, 0.0, 0.0, height, body.aloft)
     thrust = THRUST * ((move == RIGHT) - (move == LEFT))
-    if abs(body.angle) < 0.004 and abs(body.spin) < 0.05 and abs(body.vy) < 4:
+    if abs(body.angle) < _LEVEL_ANGLE and abs(body.spin) < _LEVEL_SPIN and abs(body.vy) < _LEVEL_FALL:
         slid = _slide(world, body, thrust)
         if slid.aloft == 0:
             return slid

@@ -10,6 +10,7 @@ from geofriends.sim import rules
 NX, NY, DEPTH, _FRICTION, _ARM, _SIDE_ARM, _GOAL, _PUSH, _DRAG = range(9)
 _SEAM = 0.25  # px; a lip that is lower than this trips nothing
 _PINCH = 0.5  # px of overlap, on both sides together
+_OPPOSED = -0.7  # the cosine between two normals
 _CONE_MARGIN = 1.15
 _ITERATIONS = 10
 _CONVERGED = 0.1  # px/s
@@ -81,7 +82,7 @@ def is_pinched(contacts: Array, count: int) -> bool:
     for i in range(count):
         for j in range(i):
             facing = contacts[i, NX] * contacts[j, NX] + contacts[i, NY] * contacts[j, NY]
-            if facing < -0.7 and (
+            if facing < _OPPOSED and (
                 contacts[i, DEPTH] + contacts[j, DEPTH] > _PINCH
                 or (_pushes_at(contacts, i, j) and _pushes_at(contacts, j, i))
             ):

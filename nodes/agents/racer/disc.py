@@ -12,6 +12,9 @@ BOUNCE = 20.0  # px/s of velocity change; less is rolling or resting
 DRAG = 1.6e-4  # rolling loses this × speed² px/s each second
 _CORNER = math.sin(math.pi / rules.CIRCLE_SIDES)  # how far off centre the real polygon can land, in radii
 _SKIN = 0.05  # px
+STANDS = -0.3  # it can jump off a contact whose normal's y is less
+
+jump_speed = inner(rules.jump_speed)
 
 
 @inner
@@ -31,7 +34,7 @@ def step_disc(world: World, body: Body, move: int, luck: float) -> Body:
     vx, vy, radius, aloft = body.vx, body.vy, body.size, body.aloft + 1
     rim = spun(body, move) * radius
     if move == UP and body.aloft < GRACE:
-        vy, aloft = -(17_500 // radius), GRACE
+        vy, aloft = -jump_speed(radius), GRACE
     x, y = body.x + vx * DT, body.y + (vy + GRAVITY * DT / 3) * DT
     vy += GRAVITY * DT
 
@@ -47,7 +50,7 @@ def step_disc(world: World, body: Body, move: int, luck: float) -> Body:
         push = -(vx * nx + vy * ny)
         if push <= 0:
             continue
-        if ny < -0.3:
+        if ny < STANDS:
             aloft = 0.0
         if push > BOUNCE / 2:
             push *= 1 + RESTITUTION

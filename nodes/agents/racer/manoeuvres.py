@@ -2,9 +2,10 @@
 
 from typing import NamedTuple
 
-from geofriends.nodes.agents.racer.box import FRICTION, THRUST, can_morph, step_box
+from geofriends.nodes.agents.racer.box import step_box
 from geofriends.nodes.agents.racer.compiled import inner, kernel
 from geofriends.nodes.agents.racer.disc import step_disc
+from geofriends.nodes.agents.racer.skills import brake, drop, is_over, steady
 from geofriends.nodes.agents.racer.world import (
     DOWN,
     LEFT,
@@ -17,14 +18,15 @@ from geofriends.nodes.agents.racer.world import (
     is_clear,
     touched,
 )
-from geofriends.sim.rules import DT, RECTANGLE_AREA
 
 BRAKE = 5  # a move against the motion
 NO_GAP, NEAREST_GAP = -1, -2
 
 SHORTEST = 8  # frames
 _LONGEST = 600
+_CALM_ANGLE, _CALM_SPIN, _CALM_FALL = 0.02, 0.15, 25.0  # a box that bounces less than this has landed
 _STALL = 12  # frames without moving
+_CREEP, _ARM = 0.06, 50.0  # px a frame, of a point this many px from the centre, that are no movement
 _RETRIES = 3
 _WAY_OUT = 60  # frames of pushing the other way
 _RETRY_PRICE = 50  # frames, so that a manoeuvre that gets out by itself is preferred
@@ -60,20 +62,18 @@ def step(world: World, body: Body, move: int, luck: float) -> Body:
 @inner
 def move_at(world: World, body: Body, manoeuvre: Manoeuvre, frame: int) -> int:
     """The plain move that a manoeuvre makes on one of its frames."""
-    if _is_over(world, body, manoeuvre.gap):
-        return _drop(world, body, manoeuvre.gap)
+    if is_over(world, body, manoeuvre.gap):
+        return drop(world, body, manoeuvre.gap)
     move = manoeuvre.last
     if frame < manoeuvre.first_frames:
         move = manoeuvre.first
     elif frame < manoeuvre.first_frames + manoeuvre.second_frames:
         move = manoeuvre.second
-    if manoeuvre.steady and abs(body.spin) > 0.2 and body.vy < 0 and move != UP:
-        for morph in (DOWN, UP):
-            if can_morph(world, body, morph):
-                return morph
-    if move == BRAKE:
-        return NONE if abs(body.vx) < 5 else LEFT if body.vx > 0 else RIGHT
-    return move
+    if manoeuvre.steady and move != UP:
+        morph = steady(world, body)
+        if morph != NONE:
+            return morph
+    return brake(body) if move == BRAKE else move
 
 
 @inner
@@ -82,34 +82,10 @@ def manoeuvre_in(world: World, body: Body, rows: Array, i: int, reach: float) ->
     gap = rows[i, 6]
     if gap == NEAREST_GAP:
         for other in range(len(world.gaps)):
-            if _is_over(world, body, other) and abs(world.gaps[other, 0] - body.x) < reach:
+            if is_over(world, body, other) and abs(world.gaps[other, 0] - body.x) < reach:
                 gap, reach = other, abs(world.gaps[other, 0] - body.x)
-    return Manoeuvre(
-        rows[i, 0], rows[i, 1], rows[i, 2], rows[i, 3], rows[i, 4], rows[i, 5], gap
-    ), gap >= NO_GAP
-
-
-@inner
-def _is_over(world: World, body: Body, gap: int) -> bool:
-    """Whether the rectangle is on a gap's ledge, or has only begun to sink into the gap."""
-    return bool(gap >= 0 and -8 < body.y + body.size / 2 - world.gaps[gap, 1] < 30)
-
-
-@inner
-def _drop(world: World, body: Body, gap: int) -> int:
-    """Stops astride a gap, and grows thin enough to fall through."""
-    ahead, width = world.gaps[gap, 0] - body.x, RECTANGLE_AREA / body.size
-    play = 1 + (world.gaps[gap, 2] - 52) / 5
-    coast = body.vx * min(abs(body.vx) / (2 * FRICTION), 0.4)
-    if abs(ahead - coast) < play and abs(body.vx) < 25 + 4 * play:
-        if can_morph(world, body, UP):
-            return UP
-        if width < world.gaps[gap, 2] and abs(ahead) < (world.gaps[gap, 2] - width) / 2:
-            return NONE
-    if width < world.gaps[gap, 2] + 24 and abs(ahead) > width / 2 + 8 and can_morph(world, body, DOWN):
-        return DOWN
-    braking = body.vx * (abs(body.vx) / (1.8 * (THRUST + FRICTION)) + DT)
-    return RIGHT if ahead > braking else LEFT
+    manoeuvre = Manoeuvre(rows[i, 0], rows[i, 1], rows[i, 2], rows[i, 3], rows[i, 4], rows[i, 5], gap)
+    return manoeuvre, gap != NEAREST_GAP
 
 
 @inner
@@ -118,7 +94,7 @@ def is_settled(world: World, body: Body) -> bool:
         return body.aloft == 0 and not is_clear(world, body.x, body.y + body.size, 0.0, 0.0, 0.5)
     if body.aloft == 0:
         return True
-    if abs(body.angle) > 0.02 or abs(body.spin) > 0.15 or abs(body.vy) > 25:
+    if abs(body.angle) > _CALM_ANGLE or abs(body.spin) > _CALM_SPIN or abs(body.vy) > _CALM_FALL:
         return False
     return not is_clear(world, body.x, body.y + body.size / 2, 0.0, 1.0, 0.0)
 
@@ -148,11 +124,11 @@ def roll_out(world: World, start: Body, manoeuvre: Manoeuvre, luck: float, wante
                 break
         if frame < shortest:
             continue
-        if is_settled(world, body) and not _is_over(world, body, manoeuvre.gap):
+        if is_settled(world, body) and not is_over(world, body, manoeuvre.gap):
             return Outcome(body, True, frame + retries * _RETRY_PRICE, caught, caught_at, rough)
 
-        moved = abs(body.x - before.x) + abs(body.y - before.y) + 50 * abs(body.angle - before.angle)
-        still = still + 1 if moved < 0.06 and body.size == before.size else 0
+        moved = abs(body.x - before.x) + abs(body.y - before.y) + _ARM * abs(body.angle - before.angle)
+        still = still + 1 if moved < _CREEP and body.size == before.size else 0
         if still > _STALL:  # it leans on something, and would have to try another way
             if retries == _RETRIES:
                 break
@@ -166,14 +142,15 @@ def repertoire(is_circle: bool) -> list[Manoeuvre]:
     if is_circle:
         rolls = [
             Manoeuvre(move, SHORTEST, NONE, 0, last, 0)
-            for move in (LEFT, RIGHT)
-            for last in (move, LEFT + RIGHT - move)
+            for move, back in ((LEFT, RIGHT), (RIGHT, LEFT))
+            for last in (move, back)
         ]
         return rolls + [Manoeuvre(UP, 1, NONE, 0, last, 0) for last in (NONE, LEFT, RIGHT)]
     choices = [
-        *((LEFT, last, steady) for last, steady in ((LEFT, 0), (LEFT, 1), (NONE, 1), (RIGHT, 1))),
-        *((RIGHT, last, steady) for last, steady in ((RIGHT, 0), (RIGHT, 1), (NONE, 1), (LEFT, 1))),
-        *((morph, last, 1) for morph in (UP, DOWN) for last in (NONE, LEFT, RIGHT)),
+        (move, last, steadied)
+        for move, back in ((LEFT, RIGHT), (RIGHT, LEFT))
+        for last, steadied in ((move, 0), (move, 1), (NONE, 1), (back, 1))
     ]
-    slides = [Manoeuvre(first, 2 * SHORTEST, NONE, 0, last, steady) for first, last, steady in choices]
+    choices += [(morph, last, 1) for morph in (UP, DOWN) for last in (NONE, LEFT, RIGHT)]
+    slides = [Manoeuvre(first, 2 * SHORTEST, NONE, 0, last, steadied) for first, last, steadied in choices]
     return slides + [Manoeuvre(NONE, 0, NONE, 0, last, 1, NEAREST_GAP) for last in (NONE, LEFT, RIGHT, DOWN)]

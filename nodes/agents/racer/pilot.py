@@ -10,6 +10,7 @@ from geofriends.nodes.agents.racer.search import Decision, Table, decide
 from geofriends.nodes.agents.racer.world import DOWN, LEFT, NONE, RIGHT, UP, Array, Body, build_world
 
 _POOL = 4096  # random manoeuvres, drawn once
+_BRIEFEST, _LONGEST = 2, 70  # frames of a timed move in them
 _FRESH = 24  # of them on offer in a frame
 _VARIANTS = 8  # of the manoeuvre being played
 _SHIFT = 7  # frames
@@ -95,7 +96,7 @@ def _later(manoeuvre: Manoeuvre, frames: int) -> Manoeuvre:
 def _random_manoeuvres(random: np.random.Generator, is_circle: bool) -> Array:
     moves = [LEFT, RIGHT, LEFT, RIGHT, NONE] if is_circle else [LEFT, RIGHT, LEFT, RIGHT, NONE, UP, DOWN]
     first, second = random.choice(moves, (2, _POOL))
-    first_frames, second_frames = (2 + 70 * random.random((2, _POOL)) ** 2).astype(int)
+    first_frames, second_frames = (_BRIEFEST + _LONGEST * random.random((2, _POOL)) ** 2).astype(int)
     last = random.choice(moves if is_circle else [*moves, BRAKE], _POOL)
     if is_circle:
         jumps = random.random(_POOL) < 0.5

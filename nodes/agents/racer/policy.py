@@ -20,7 +20,6 @@ from geofriends.nodes.agents.racer.world import build_world, touched
 from geofriends.sim.rules import FRAMES_PER_SECOND
 
 _SPACING = {"circle": 8.0, "rectangle": 16.0}  # px
-_FIRST_SAMPLES = 2
 _TRIALS = 200
 _LONGEST_ROUTE, _ROUTE_STEP, _REHEARSAL_PATIENCE = 10_000, 5, 600  # frames
 _REHEARSAL_EFFORT = 15_000
@@ -34,7 +33,7 @@ def make_policy(problem: Problem, lost_seconds: float, samples: int, rounds: int
     start = Estimator(world, problem.body).body
     lattice = build_lattice(world, spacing, start.size)
 
-    graph = survey(world, lattice, start, _FIRST_SAMPLES, problem.seed)
+    graph = survey(world, lattice, start, problem.seed)
     stages = choose_stages(lattice, graph, lost_frames)
     if len(stages) == 1:
         return Failure("no_route", "no diamond that is left can be reached from here")

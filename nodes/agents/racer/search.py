@@ -1,5 +1,6 @@
 """The choice made on each frame: the manoeuvre with the least time, plus time to finish from its end."""
 
+import math
 from typing import NamedTuple
 
 from geofriends.nodes.agents.racer.box import can_morph
@@ -10,10 +11,11 @@ from geofriends.nodes.agents.racer.world import NONE, UP, Array, Body, World
 
 _LUCKS = (0.0, 1.0, -0.85, 0.45, -0.6, 1.3, -1.15)  # uneven, since against a wall only the size counts
 _LOYALTY = 0.5  # frames that a new manoeuvre must gain
-_HOPELESS = 15.0  # frames behind, after which no more samples are taken
+_OUTRUN = 15.0  # frames behind, after which no more samples are taken
 _ROUGH_WORK = 4  # a tumbling box costs this many more frames of effort
 _DROP_REACH = 150.0  # px
-_LEARNING = 0.3
+_LEARNING = 0.3  # of a value's shortfall, each frame
+_MOST_LEARNT = 20.0  # frames of shortfall
 
 
 class Table(NamedTuple):
@@ -35,7 +37,7 @@ def decide(
     world: World, lattice: Lattice, table: Table, body: Body, wanted: int, candidates: Array, effort: int
 ) -> Decision:
     """Tries the candidates in order until `effort` is spent. The first is the one being played."""
-    best, least, landing, tried = manoeuvre_in(world, body, candidates, 0, _DROP_REACH)[0], 1e30, body, 0
+    best, least, landing, tried = manoeuvre_in(world, body, candidates, 0, _DROP_REACH)[0], math.inf, body, 0
     while tried < len(candidates) and (effort > 0 or tried < 2):
         manoeuvre, applies = manoeuvre_in(world, body, candidates, tried, _DROP_REACH)
         tried += 1
@@ -50,7 +52,7 @@ def decide(
             total += _value(world, lattice, table, outcome.body, outcome.settled, stage)
             end = end if samples else outcome.body
             samples += 1
-            if total / samples > least + _HOPELESS:
+            if total / samples > least + _OUTRUN:
                 break
         if total / samples < least - _LOYALTY:
             best, least, landing = manoeuvre, total / samples, end
@@ -74,23 +76,22 @@ def _stage(table: Table, left: int) -> int:
 
 @inner
 def _value(world: World, lattice: Lattice, table: Table, body: Body, settled: bool, stage: int) -> float:
-    cell, total, known = locate(world, lattice, body), 1e-3 * table.values[0, stage], 1e-3
+    """Frames to finish, between the nodes around a body; or the price of giving up, if there are none."""
+    cell, total, known = locate(world, lattice, body), 0.0, 0.0
     for which in range(CORNERS if settled else 0):
         key, weight = corner(lattice, cell, which)
         if weight > 0 and lattice.nodes[key] > 0:
-            weight *= 1e4
             total, known = total + weight * table.values[lattice.nodes[key], stage], known + weight
-    return float(total / known)
+    return total / known if known else float(table.values[0, stage])
 
 
 @inner
 def _learn(world: World, lattice: Lattice, table: Table, body: Body, stage: int, found: float) -> None:
     """Raises a value that promised more than any manoeuvre keeps, so that nobody lingers there."""
-    if not is_settled(world, body):
-        return
-    excess = min(found - _value(world, lattice, table, body, is_settled(world, body), stage), 20.0)
+    settled = is_settled(world, body)
+    excess = min(found - _value(world, lattice, table, body, settled, stage), _MOST_LEARNT)
     cell = locate(world, lattice, body)
-    for which in range(CORNERS if excess > 0 else 0):
+    for which in range(CORNERS if settled and excess > 0 else 0):
         key, weight = corner(lattice, cell, which)
         if weight > 0 and lattice.nodes[key] > 0:
             table.values[lattice.nodes[key], stage] += _LEARNING * weight * excess

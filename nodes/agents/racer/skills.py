@@ -1,0 +1,55 @@
+"""The rectangle's closed-loop skills. Each chooses one frame's move."""
+
+from geofriends.nodes.agents.racer.box import FRICTION, THRUST, can_morph
+from geofriends.nodes.agents.racer.compiled import inner
+from geofriends.nodes.agents.racer.world import DOWN, LEFT, NONE, RIGHT, UP, Body, World
+from geofriends.sim.rules import DT, RECTANGLE_AREA
+
+_AT_REST = 5.0  # px/s
+_TUMBLING = 0.2  # rad/s
+_ABOVE, _SUNK = 8.0, 30.0  # px over and under a ledge within which a drop goes on
+_THINNEST = 52.0  # px
+_PLAY_SHARE = 0.2  # of a gap's spare width: how far off its middle the box may stop
+_DROP_SPEED, _DROP_SPEED_PER_PLAY = 25.0, 4.0  # px/s, and px/s for each px of play
+_THINNING = 0.4  # seconds
+_FOOTING = 12.0  # px of ledge under each end
+_CLEAR = 8.0  # px from the gap's middle to the near end, beyond which there is time to widen
+_BRAKING = 0.9 * (THRUST + FRICTION)  # px/s², with some in hand
+
+
+@inner
+def brake(body: Body) -> int:
+    return NONE if abs(body.vx) < _AT_REST else LEFT if body.vx > 0 else RIGHT
+
+
+@inner
+def steady(world: World, body: Body) -> int:
+    """A morph zeroes the spin, so one just after a bounce keeps a tumble from starting."""
+    if abs(body.spin) > _TUMBLING and body.vy < 0:
+        for morph in (DOWN, UP):
+            if can_morph(world, body, morph):
+                return morph
+    return NONE
+
+
+@inner
+def is_over(world: World, body: Body, gap: int) -> bool:
+    """Whether the box is on a gap's ledge, or has only begun to sink into the gap."""
+    return bool(gap >= 0 and -_ABOVE < body.y + body.size / 2 - world.gaps[gap, 1] < _SUNK)
+
+
+@inner
+def drop(world: World, body: Body, gap: int) -> int:
+    """Stops astride a gap, and grows thin enough to fall through."""
+    ahead, span, width = world.gaps[gap, 0] - body.x, world.gaps[gap, 2], RECTANGLE_AREA / body.size
+    play = 1 + _PLAY_SHARE * (span - _THINNEST)
+    coast = body.vx * min(abs(body.vx) / (2 * FRICTION), _THINNING)
+    if abs(ahead - coast) < play and abs(body.vx) < _DROP_SPEED + _DROP_SPEED_PER_PLAY * play:
+        if can_morph(world, body, UP):
+            return UP
+        if abs(ahead) < (span - width) / 2:
+            return NONE
+    if width < span + 2 * _FOOTING and abs(ahead) > width / 2 + _CLEAR and can_morph(world, body, DOWN):
+        return DOWN
+    stopping = body.vx * (abs(body.vx) / (2 * _BRAKING) + DT)
+    return RIGHT if ahead > stopping else LEFT
