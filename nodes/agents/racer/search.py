@@ -9,7 +9,10 @@ from geofriends.nodes.agents.racer.lattice import CORNERS, Lattice, corner, loca
 from geofriends.nodes.agents.racer.manoeuvres import Manoeuvre, is_settled, manoeuvre_in, move_at, roll_out
 from geofriends.nodes.agents.racer.world import NONE, UP, Array, Body, World
 
-_LUCKS = (0.0, 1.0, -0.85, 0.45, -0.6, 1.3, -1.15)  # uneven, since against a wall only the size counts
+_LUCKS = (0.0, 1.0, -0.85, 0.45, -0.6, 1.3, -1.15, 2.1, -2.1)  # uneven: against a wall only the size counts
+# The last two are beyond the game's noise, and buy the circle a margin where one is cheap. The rectangle
+# leaves them out, since they slow it down.
+_FREAKS, _FREAK_WEIGHT = 2, 0.05
 _LOYALTY = 0.5  # frames that a new manoeuvre must gain
 _OUTRUN = 15.0  # frames behind, after which no more samples are taken
 _ROUGH_WORK = 4  # a tumbling box costs this many more frames of effort
@@ -43,15 +46,16 @@ def decide(
         tried += 1
         if not applies:
             continue
-        total, samples, end = 0.0, 0, body
-        for luck in _LUCKS:
+        total, samples, end = 0.0, 0.0, body
+        for i in range(len(_LUCKS) if world.is_circle else len(_LUCKS) - _FREAKS):
+            luck, weight = _LUCKS[i], 1.0 if i < len(_LUCKS) - _FREAKS else _FREAK_WEIGHT
             outcome = roll_out(world, body, manoeuvre, luck, wanted)
             effort -= outcome.frames + (0 if world.is_circle else _ROUGH_WORK * outcome.rough)
             stage = _stage(table, wanted & ~outcome.caught)
-            total += outcome.frames if outcome.settled or stage == 0 else outcome.caught_at
-            total += _value(world, lattice, table, outcome.body, outcome.settled, stage)
+            frames = outcome.frames if outcome.settled or stage == 0 else outcome.caught_at
+            total += weight * (frames + _value(world, lattice, table, outcome.body, outcome.settled, stage))
             end = end if samples else outcome.body
-            samples += 1
+            samples += weight
             if total / samples > least + _OUTRUN:
                 break
         if total / samples < least - _LOYALTY:
