@@ -32,7 +32,7 @@ LEVEL = "3"
 
 
 def compare(
-    work: str, ours: Callable[[], float], baseline: Callable[[], float], goal: str, turns: int = 7
+    work: str, ours: Callable[[], float], baseline: Callable[[], float], goal: str, turns: int = 11
 ) -> None:
     pairs = [(ours(), baseline()) for _ in range(turns)]
     value, base = (statistics.median(column) for column in zip(*pairs, strict=True))

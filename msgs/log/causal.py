@@ -1,5 +1,6 @@
 """Puts messages from several senders in an order in which every cause precedes its effect."""
 
+import math
 from collections import deque
 from collections.abc import Iterator
 
@@ -20,15 +21,18 @@ class CausalOrder:
         """All that is ready. A cause may never come, so what arrived before that time stops waiting."""
         queues, released = self._queues, self._released
         while queues:
-            heads = sorted(queues.values(), key=lambda queue: queue[0][1].header.time_ns)
-            queue = next((queue for queue in heads if self._is_ready(queue[0][1])), None)
-            if queue is None:
-                if min(queue[0][0] for queue in heads) >= give_up_before:
+            # Of the senders whose next message is ready, the one that sent it first.
+            chosen, earliest = None, math.inf
+            for queue in queues.values():
+                if (sent := queue[0][1].header.time_ns) < earliest and self._is_ready(queue[0][1]):
+                    chosen, earliest = queue, sent
+            if chosen is None:
+                if min(queue[0][0] for queue in queues.values()) >= give_up_before:
                     return
-                queue = heads[0]
-            _, packet = queue.popleft()
+                chosen = min(queues.values(), key=lambda queue: queue[0][1].header.time_ns)
+            _, packet = chosen.popleft()
             released[packet.header.sender, packet.topic] = packet.header.seq
-            if not queue:
+            if not chosen:
                 del queues[packet.header.sender]
             yield packet
 
