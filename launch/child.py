@@ -19,9 +19,8 @@ from typing import TextIO
 import msgspec
 
 from geofriends.launch.description import Program
-from geofriends.msgs.errors import UserError
+from geofriends.msgs.errors import UserError, describe
 from geofriends.msgs.graph import NodeSpec
-from geofriends.nodes.agents.registry import describe
 from geofriends.nodes.kinds import make_node
 from geofriends.nodes.process import ProcessHost
 

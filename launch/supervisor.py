@@ -116,21 +116,14 @@ class Supervisor:
             (self._recorders if child.kind == "recorder" else self._others).append(child)
 
     def start(self) -> None:
-        """No node joins the graph until all have checked their settings, and the recorder joins first.
-
-        With no recorder the simulator need not wait, since it plays nothing by itself.
-        """
-        early = [child for child in self._others if child.kind == "simulator" and not self._recorders]
-        for child in early:
-            child.tell("go")
+        """No node joins the graph until all have checked their settings, and the recorder joins first."""
         for child in self._others + self._recorders:
             child.expect("ready")
         for recorder in self._recorders:
             recorder.tell("go")
             recorder.expect("started")
         for child in self._others:
-            if child not in early:
-                child.tell("go")
+            child.tell("go")
 
     def check(self) -> None:
         for child in self._recorders + self._others:

@@ -6,10 +6,9 @@ from typing import Any
 
 import msgspec
 
-from geofriends.msgs.errors import UserError, unknown
+from geofriends.msgs.errors import UserError, describe, unknown
 from geofriends.msgs.game import MOVES, Character, Level, Move, State
 from geofriends.nodes.agents import Follower
-from geofriends.nodes.agents.registry import describe
 from geofriends.nodes.parameters import is_finite
 
 

@@ -8,9 +8,9 @@ from typing import Any, TypeVar
 import msgspec
 
 from geofriends.msgs.agent import Failure, Marker, Plan, Route
-from geofriends.msgs.errors import UserError
+from geofriends.msgs.errors import UserError, describe
 from geofriends.nodes.agents import Planner, Problem
-from geofriends.nodes.agents.registry import Registry, describe
+from geofriends.nodes.agents.registry import Registry
 from geofriends.nodes.following import checked_move, make_follower
 from geofriends.nodes.parameters import is_finite
 from geofriends.nodes.watchdog import Hang, call_with_timeout

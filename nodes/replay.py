@@ -10,13 +10,12 @@ import msgspec
 
 from geofriends.msgs import topics, wire
 from geofriends.msgs.agent import Markers, Status
-from geofriends.msgs.errors import UserError
+from geofriends.msgs.errors import UserError, describe
 from geofriends.msgs.graph import NodeInfo, NodeSpec
 from geofriends.msgs.log import PROFILE
 from geofriends.msgs.log.reader import Log
 from geofriends.msgs.message import Event, Heard, Message
 from geofriends.msgs.wire import Packet
-from geofriends.nodes.agents.registry import describe
 from geofriends.nodes.host import Host
 from geofriends.nodes.kinds import PLAYING, make_node
 

@@ -19,11 +19,11 @@ from geofriends.launch.bench.jobs import Job, Row
 from geofriends.launch.runs import local_graph, play
 from geofriends.msgs import topics, wire
 from geofriends.msgs.agent import Plan, Replan
-from geofriends.msgs.errors import UserError
+from geofriends.msgs.errors import UserError, describe
 from geofriends.msgs.game import Clock
 from geofriends.msgs.log.writer import LogWriter
 from geofriends.msgs.message import Message
-from geofriends.nodes.agents.registry import describe, is_file
+from geofriends.nodes.agents.registry import is_file
 from geofriends.nodes.watchdog import is_untimed
 
 _BEAT = 0.5  # seconds

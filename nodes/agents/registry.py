@@ -5,7 +5,6 @@ import importlib.util
 import logging
 import pkgutil
 import sys
-import traceback
 from collections.abc import Iterable
 from functools import cache
 from importlib.metadata import entry_points
@@ -13,7 +12,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from geofriends.msgs.errors import UserError, unknown
+from geofriends.msgs.errors import UserError, describe, unknown
 from geofriends.msgs.game import Character
 from geofriends.nodes.agents.follower import Follower
 from geofriends.nodes.agents.planner import Planner
@@ -85,16 +84,6 @@ def load_attribute(spec: str) -> Any:
         public = [name for name in vars(module) if not name.startswith("_")]
         raise UserError(f"{path}: {unknown('class or function', attribute, public)}")
     return getattr(module, attribute)
-
-
-def describe(error: BaseException) -> str:
-    """An exception on one line, with the place that raised it."""
-    places = [
-        place for place in traceback.extract_tb(error.__traceback__) if not place.filename.startswith("<")
-    ]
-    known = places and not isinstance(error, SyntaxError)
-    where = f" ({Path(places[-1].filename).name}, line {places[-1].lineno})" if known else ""
-    return f"{type(error).__name__}: {error}{where}"
 
 
 @cache
