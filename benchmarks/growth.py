@@ -36,6 +36,16 @@ def more_obstacles(level: Level, dice: random.Random) -> Level:
     return replace(level, obstacles=(*level.obstacles, *extra))
 
 
+def tiled(level: Level, dice: random.Random) -> Level:
+    """Each obstacle cut in ten, which leaves the routes as they were."""
+    tiles = (
+        replace(box, x=box.x + i * box.width / 10, width=box.width / 10)
+        for box in level.obstacles
+        for i in range(10)
+    )
+    return replace(level, obstacles=tuple(tiles))
+
+
 def seconds(planner: Planner, level: Level, character: Character) -> float:
     started = time.perf_counter()
     planner.plan(Problem(level, rules.start_state(level), character))
@@ -43,14 +53,14 @@ def seconds(planner: Planner, level: Level, character: Character) -> float:
 
 
 def main() -> None:
-    print(f"{'':24}{'usual, s':>10}{'10 × diamonds':>28}{'10 × obstacles':>28}")
+    print(f"{'':24}{'usual, s':>10}{'10 × diamonds':>28}{'10 × ledges':>28}{'10 × tiles':>28}")
     for name, kind in Registry().planners.items():
         for character in kind.characters:
             levels, dice = load_world(character).playable(character), random.Random(0)
             seconds(kind(), levels[0], character)  # imports and compiles
             usual = statistics.median(seconds(kind(), level, character) for level in levels)
             line = f"{f'{name}, {character}':24}{usual:10.3f}"
-            for grow in (more_diamonds, more_obstacles):
+            for grow in (more_diamonds, more_obstacles, tiled):
                 times = [seconds(kind(), grow(level, dice), character) for level in levels]
                 line += f"{f'{statistics.median(times) / usual:.1f} × (longest {max(times):.1f} s)':>28}"
             print(line, flush=True)
