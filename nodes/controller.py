@@ -58,6 +58,7 @@ class ControllerNode(Node):
         self._holding = self._acted = False
         self._ask_again_at, self._patience = 0, _PATIENCE
         self._notes: list[str] = []
+        self._complaint = ""  # the last one logged, which is not repeated
 
     def reconfigure(self, parameters: Parameters) -> None:
         self.parameters = parameters
@@ -158,7 +159,8 @@ class ControllerNode(Node):
                 plan.route, self._level, self._character, self._followers, self.parameters.groups
             )
         except UserError as error:
-            if self._patience == _PATIENCE:
+            if str(error) != self._complaint:
+                self._complaint = str(error)
                 self.log.warning(
                     "frame %d: no plan from %s: %s", state.frame, plan.planner or "the shell", error
                 )

@@ -5,8 +5,13 @@ from typing import Annotated
 from msgspec import Meta
 
 from geofriends.msgs.agent import Failure, Route
+from geofriends.msgs.game import Rectangle
+from geofriends.msgs.orders import Morph, Orders
 from geofriends.nodes.agents.planner import Planner, Problem
 from geofriends.nodes.agents.racer.follower import PolicyFollower
+from geofriends.sim.rules import MORPH_STEP
+
+_FLAT = 52.0  # px
 
 
 class Racer(Planner):
@@ -15,11 +20,26 @@ class Racer(Planner):
     name = "racer"
     follower = PolicyFollower
 
-    lost_seconds: Annotated[float, Meta(ge=1, le=1000, description="The price of losing a diamond")] = 60.0
+    lost_seconds: Annotated[float, Meta(ge=20, le=1000, description="The price of losing a diamond")] = 60.0
     samples: Annotated[int, Meta(ge=1, le=32, description="Rollouts that price a move on the route")] = 8
     rounds: Annotated[int, Meta(ge=0, le=20, description="Times that the route is priced again")] = 3
 
     def plan(self, problem: Problem) -> Route | Failure:
         from geofriends.nodes.agents.racer.policy import make_policy
 
-        return make_policy(problem, self.lost_seconds, self.samples, self.rounds)
+        policy = make_policy(problem, self.lost_seconds, self.samples, self.rounds)
+        if isinstance(policy, Failure) and _is_under_too_low_a_roof(problem):
+            return Orders([Morph(height=_FLAT)])  # the model holds a pinched box still, so duck first
+        return policy
+
+
+def _is_under_too_low_a_roof(problem: Problem) -> bool:
+    body = problem.body
+    return (
+        isinstance(body, Rectangle)
+        and body.height > _FLAT + 2 * MORPH_STEP
+        and any(
+            box.x < body.x < box.right and body.y - body.height / 2 < box.bottom < body.y
+            for box in problem.obstacles
+        )
+    )

@@ -26,8 +26,20 @@ _REHEARSAL_EFFORT = 15_000
 
 
 def make_policy(problem: Problem, lost_seconds: float, samples: int, rounds: int) -> Policy | Failure:
+    """For the nearest batch of diamonds of which any can be reached."""
     here, points = (problem.body.x, problem.body.y), problem.diamonds
-    diamonds = sorted(points, key=lambda i: math.dist(here, points[i]))[:MAX_DIAMONDS]
+    nearest = sorted(points, key=lambda i: math.dist(here, points[i]))
+    for first in range(0, len(nearest), MAX_DIAMONDS):
+        if policy := _policy_for(
+            problem, nearest[first : first + MAX_DIAMONDS], lost_seconds, samples, rounds
+        ):
+            return policy
+    return Failure("no_route", "no diamond that is left can be reached from here")
+
+
+def _policy_for(
+    problem: Problem, diamonds: list[int], lost_seconds: float, samples: int, rounds: int
+) -> Policy | None:
     lost_frames, spacing = lost_seconds * FRAMES_PER_SECOND, _SPACING[problem.character]
     world = build_world(problem.level, problem.character, diamonds)
     start = Estimator(world, problem.body).body
@@ -36,7 +48,7 @@ def make_policy(problem: Problem, lost_seconds: float, samples: int, rounds: int
     graph = survey(world, lattice, start, problem.seed)
     stages = choose_stages(lattice, graph, lost_frames)
     if len(stages) == 1:
-        return Failure("no_route", "no diamond that is left can be reached from here")
+        return None
     solution = solve(lattice, graph, stages, lost_frames)
     if stages[-1].bit_count() > ANY_ORDER:
         rounds = min(rounds, 1)  # a long tour is slow to solve

@@ -72,7 +72,7 @@ def build_world(level: Level, character: Character, diamonds: Sequence[int]) -> 
         diamonds=points,
         near_diamonds=near @ (1 << np.arange(len(points), dtype=np.int64)),
         gaps=_gaps(solids),
-        contacts=np.zeros((MAX_CONTACTS, 10)),
+        contacts=np.zeros((MAX_CONTACTS, 9)),
     )
 
 

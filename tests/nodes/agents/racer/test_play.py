@@ -185,3 +185,14 @@ def sound():
 def test_a_damaged_policy_is_refused(sound, damage, complaint):
     with pytest.raises(ValueError, match=complaint):
         PolicyFollower(replace(sound.route, **damage), sound.level, "rectangle", PilotParameters())
+
+
+@pytest.mark.parametrize(("y", "roof"), [(740, 600), (710, 570)])
+def test_a_rectangle_that_starts_jammed_under_a_roof_gets_out(tmp_path, y, roof):
+    world = write_world(tmp_path / "w.xml", rectangle=(600, y), obstacles=[(450, roof, 300, 100)])
+    assert play(local_graph(world, 1, {"rectangle": "racer"})).completed
+
+
+def test_many_nearer_diamonds_out_of_reach_do_not_hide_a_far_one():
+    level = level_for("rectangle", (120, 710), [(100 + 3 * i, 300) for i in range(60)] + [(1100, 720)])
+    assert Racer().plan(Problem(level, Game(level).state, "rectangle")).diamonds == [60]
