@@ -1,6 +1,6 @@
 """Each speed figure beside its baseline, measured in turns in the same run. Use a quiet machine.
 
-python benchmarks/speed.py [step graph start jobs realtime idle memory]
+python benchmarks/speed.py [step graph start jobs realtime decision idle memory]
 """
 
 import contextlib
@@ -21,6 +21,9 @@ from geofriends.msgs.game import CHARACTERS, MOVES, Action, State
 from geofriends.msgs.log.reader import Log
 from geofriends.msgs.message import Heard
 from geofriends.msgs.wire import Packet
+from geofriends.nodes.agents import Problem
+from geofriends.nodes.agents.racer.follower import PilotParameters, PolicyFollower
+from geofriends.nodes.agents.racer.planner import Racer
 from geofriends.sim import Game, load_world
 
 import baselines
@@ -135,6 +138,23 @@ def realtime() -> None:
         print(f"real time, {character} with {planner}: {sum(on_time)} of {len(on_time)} on time, goal 99%")
 
 
+def decision() -> None:
+    for who in CHARACTERS:
+        times = []
+        for level in load_world(who).playable(who):
+            game, planner = Game(level), Racer()
+            follower = PolicyFollower(
+                planner.plan(Problem(level, game.state, who)), level, who, PilotParameters()
+            )
+            while not game.state.over:
+                started = time.perf_counter()
+                move = follower.step(game.state)
+                times.append(1000 * (time.perf_counter() - started))
+                game.step(**{who: move})
+        median, most = statistics.median(times), statistics.quantiles(times, n=1000)[-1]
+        print(f"a decision of racer's {who}, ms: median {median:.2f}, 99.9% {most:.2f}, goal < 2")
+
+
 def idle(seconds: float = 10) -> None:
     with running("circle", "--speed", "max", "--stay") as process:
         process.stdout.readline()
@@ -157,7 +177,9 @@ def memory() -> None:
 
 
 if __name__ == "__main__":
-    measures = {measure.__name__: measure for measure in (step, graph, start, jobs, realtime, idle, memory)}
+    measures = {
+        measure.__name__: measure for measure in (step, graph, start, jobs, realtime, decision, idle, memory)
+    }
     if not set(sys.argv[1:]) <= measures.keys():
         sys.exit(__doc__)
     for name in sys.argv[1:] or measures:
