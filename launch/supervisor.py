@@ -22,7 +22,7 @@ _ENDS_BY_ITSELF = ("player",)
 
 
 class Child:
-    """A process in a session of its own, so that Ctrl-C reaches only the supervisor. See child.py."""
+    """A process detached from the terminal, so that Ctrl-C reaches only the supervisor. See child.py."""
 
     def __init__(self, spec: NodeSpec | Program, graph: str, show: Callable[[str], None]) -> None:
         self.name = spec.name

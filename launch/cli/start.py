@@ -58,7 +58,7 @@ def launch(
     json: Json = False,
 ) -> None:
     """Start a graph of nodes, play a level and print the result."""
-    from geofriends.launch.session import run_session
+    from geofriends.launch.launcher import run_launch
 
     description = load_description(what)
     flags = {
@@ -89,7 +89,7 @@ def launch(
         print(as_json(summary) if json else _sentence(summary), flush=True)
 
     viewed = any(spec.kind == "viewer" for spec in description.nodes)
-    run_session(description, graph, without or (), stay or viewed, report)
+    run_launch(description, graph, without or (), stay or viewed, report)
 
 
 def run(

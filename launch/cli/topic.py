@@ -137,7 +137,7 @@ def pub(
     graph: Graph = DEFAULT_GRAPH,
 ) -> None:
     """Publish a message, once a node subscribes. Leave out `episode` and `frame` to mean "now"."""
-    from geofriends.launch.session import LAUNCHER
+    from geofriends.launch.launcher import LAUNCHER
     from geofriends.msgs.bus.bus import Bus
 
     *kind, values = words or ["{}"]

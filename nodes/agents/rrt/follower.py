@@ -35,7 +35,7 @@ class PathFollower(Follower[Path, Gains]):
                 raise ValueError(f"point {number} names a diamond that the level does not have")
         self._pid = Pid()
         self._skills: Skills | None = None
-        self._index = self._since = 0
+        self._index = 0
         self._required = 0.0
         self._move: Move = "none"
 

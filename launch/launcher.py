@@ -54,7 +54,7 @@ class Progress:
         self._diamonds = clock.diamonds
 
 
-def run_session(
+def run_launch(
     description: Description,
     graph: str,
     without: Sequence[str],
