@@ -5,6 +5,7 @@ The socket closes when the supervisor dies, however it dies, and that ends this 
 """
 
 import contextlib
+import ctypes
 import logging
 import os
 import signal
@@ -25,6 +26,7 @@ from geofriends.nodes.kinds import make_node
 from geofriends.nodes.process import ProcessHost
 
 _QUIET = 5.0  # seconds before a node says what it is waiting for: longer than a plan usually takes
+_PR_SET_PDEATHSIG = 1
 _GRACE = 3.0  # seconds for an orphan to end by itself
 
 
@@ -32,6 +34,8 @@ def main(descriptor: str, graph: str) -> int:
     control = socket.socket(fileno=int(descriptor))
     control.set_inheritable(False)
     orders = control.makefile()
+    if sys.platform == "linux":  # a stopped process must wake to see that its supervisor has died
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, int(signal.SIGCONT))
     logging.basicConfig(format="%(message)s")
     sys.breakpointhook = _skip_breakpoint
 

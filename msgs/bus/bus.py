@@ -3,7 +3,6 @@
 import logging
 import math
 import time
-from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
@@ -11,7 +10,6 @@ import msgspec
 import zmq
 
 from geofriends.msgs import wire
-from geofriends.msgs.bus.batches import BATCH, BatchingOutlet, unbatched
 from geofriends.msgs.bus.directory import EVERYTHING, Card, Directory, Registration
 from geofriends.msgs.bus.ledger import Ledger
 from geofriends.msgs.bus.outlet import ALL_TOPICS, QUEUE, Outlet, prefix
@@ -73,7 +71,6 @@ class Bus:
         self._is_latched = {topic.name for topic in publishes if topic.latched}
         self._latched: dict[str, bytes] = {}
         self._sent: dict[str, int] = {}
-        self._unbatched: deque[bytes] = deque()
         self._ledger = Ledger(self._log)
         self._connected: set[str] = set()  # the peers whose subscriptions are in place
         self._leaving: dict[str, float] = {}  # when each was found dead
@@ -84,17 +81,14 @@ class Bus:
         try:
             self._reliable = Outlet(self._context, card.reliable, reliable=True)
             self._lossy = Outlet(self._context, card.lossy, reliable=False)
-            self._batched = BatchingOutlet(self._context, card.batched)
             self._inbox = self._context.socket(zmq.SUB)
-            self._inbox.setsockopt(
-                zmq.RCVHWM, QUEUE // 10 if everything and not lossy else QUEUE
-            )  # of batches
+            self._inbox.setsockopt(zmq.RCVHWM, QUEUE)
             self._inbox.setsockopt(zmq.RCVTIMEO, 0 if everything else round(_BUSY_WAIT * 1000))
-            topics = [ALL_TOPICS, BATCH] if everything else map(prefix, self._types)
+            topics = [ALL_TOPICS] if everything else map(prefix, self._types)
             for subscription in (*topics, _TALLY, _HELLO + card.id.encode()):
                 self._inbox.subscribe(subscription)
             self._outlets, self._all = zmq.Poller(), zmq.Poller()
-            for outlet in (self._reliable, self._lossy, self._batched):
+            for outlet in (self._reliable, self._lossy):
                 self._outlets.register(outlet.socket, zmq.POLLIN)
                 self._all.register(outlet.socket, zmq.POLLIN)
             self._all.register(self._inbox, zmq.POLLIN)
@@ -117,19 +111,16 @@ class Bus:
         if self._context.closed:
             return
         try:
-            self._batched.flush()
             self._send_tally(final=True)
             self._inbox.close(0)
             self._lossy.socket.close(200)
-            for outlet in (self._reliable, self._batched):
-                outlet.socket.close(-1 if linger is None else round(linger * 1000))
+            self._reliable.socket.close(-1 if linger is None else round(linger * 1000))
             self._context.term()
         finally:
             self._registration.withdraw()
 
     def await_subscribers(self, limit: float = math.inf) -> None:
         """Returns once every running node that subscribes to our topics is sure to get them."""
-        self._batched.flush()
         started, said = time.monotonic(), ""
         while (waited := time.monotonic() - started) < limit:
             late = [
@@ -161,11 +152,7 @@ class Bus:
 
     def has_listener(self, topic: str) -> bool:
         topic_prefix = self._prefixes[topic]
-        return (
-            bool(self._batched.wanted)
-            or self._reliable.wants(topic_prefix)
-            or self._lossy.wants(topic_prefix)
-        )
+        return self._reliable.wants(topic_prefix) or self._lossy.wants(topic_prefix)
 
     def publish(self, topic: str, message: Message) -> None:
         """Sends a message, and gives it a header unless it has one."""
@@ -176,8 +163,6 @@ class Bus:
         frame = topic_prefix + wire.encode(message)
         if self._reliable.wants(topic_prefix):
             self._reliable.socket.send(frame)
-        if self._batched.wanted:
-            self._batched.send(topic_prefix, frame)
         if self._lossy.wanted and self._lossy.wants(topic_prefix):
             self._lossy.socket.send(frame)
         if topic in self._is_latched:
@@ -190,9 +175,7 @@ class Bus:
         deadline = now + timeout
         while True:
             frame = None
-            if self._unbatched:
-                frame = self._unbatched.popleft()
-            elif self._busy and now < self._next_chores and deadline - now > _BUSY_WAIT:
+            if self._busy and now < self._next_chores and deadline - now > _BUSY_WAIT:
                 try:
                     frame = self._inbox.recv()
                 except zmq.Again:
@@ -200,7 +183,6 @@ class Bus:
                     if EVERYTHING in self.card.subscribes:
                         time.sleep(_DOZE)
             else:
-                self._batched.flush()
                 wait = min(deadline - now, _LEAVING_WAIT if self._leaving else _TALLY_EVERY)
                 ready = dict(self._all.poll(math.ceil(max(0, wait) * 1000)))
                 self._busy, self._next_chores = self._inbox in ready, time.monotonic() + _CHORES_EVERY
@@ -221,9 +203,6 @@ class Bus:
         name, _, payload = frame.partition(b"\0")
         topic = name.decode(errors="replace")
         try:
-            if frame.startswith(BATCH):
-                self._unbatched += unbatched(frame)
-                return None
             if frame.startswith(_TALLY):
                 tally = msgspec.msgpack.decode(payload, type=Tally)
                 self._ledger.compare(tally.sender, tally.sent)
@@ -241,7 +220,7 @@ class Bus:
     def _do_chores(self) -> bool:
         """Serves new subscriptions, and tells whether a peer has connected."""
         greeted = False
-        for outlet in (self._reliable, self._lossy, self._batched):
+        for outlet in (self._reliable, self._lossy):
             asked = set()
             for subscribed, what in outlet.changes():
                 peer = what.removeprefix(_HELLO).decode(errors="replace")
@@ -267,7 +246,7 @@ class Bus:
         if card.id == self.card.id or card.id in self.peers:
             return
         try:
-            self._inbox.connect(self.card.endpoint_of(card))
+            self._inbox.connect(card.lossy if self.card.skips else card.reliable)
         except zmq.ZMQError as error:
             self._log.warning("cannot connect to %s: %s", card.name, error)
             return
@@ -284,7 +263,7 @@ class Bus:
                 self._leaving[peer] = now
             elif now - since >= _LEAVING_WAIT:
                 card = self.peers.pop(peer)
-                self._inbox.disconnect(self.card.endpoint_of(card))
+                self._inbox.disconnect(card.lossy if self.card.skips else card.reliable)
                 if self._ledger.forget(peer) and self.card.skips and peer not in self._tallied:
                     self._log.warning("%s ended abruptly: its last messages may have been skipped", card.name)
                 del self._leaving[peer]

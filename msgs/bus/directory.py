@@ -25,8 +25,7 @@ class Card(Struct, kw_only=True):
     id: str
     reliable: str  # endpoint for subscribers that must get everything
     lossy: str  # endpoint for those that may skip
-    batched: str = ""  # endpoint for recorders, if it has one
-    skips: bool = False  # whether it connects to the lossy endpoints
+    skips: bool = False  # which of the two it connects to
     pid: int = 0
     publishes: dict[str, str] = {}
     subscribes: dict[str, str] = {}
@@ -40,12 +39,6 @@ class Card(Struct, kw_only=True):
     def hidden(self) -> bool:
         """As in ROS, tools' names start with an underscore. Several may share one."""
         return self.name.startswith("/_")
-
-    def endpoint_of(self, peer: "Card") -> str:
-        """Where this node listens to the peer."""
-        if self.skips:
-            return peer.lossy
-        return peer.batched if EVERYTHING in self.subscribes and peer.batched else peer.reliable
 
     def hears(self, topics: Iterable[str]) -> bool:
         return any(topic in self.subscribes or EVERYTHING in self.subscribes for topic in topics)
@@ -108,7 +101,6 @@ class Registration:
             id=f"{name}#{mark}",
             reliable=f"ipc://{directory.root}/{mark}.reliable",
             lossy=f"ipc://{directory.root}/{mark}.lossy",
-            batched=f"ipc://{directory.root}/{mark}.batched",
             pid=os.getpid(),
             publishes={topic.name: topic.type.__name__ for topic in publishes},
             subscribes=subscribes,
@@ -144,6 +136,6 @@ def _read(path: Path) -> Card | None:
 
 def _remove(card: Path) -> None:
     mark = card.suffixes[0].removeprefix(".")
-    sockets = (card.with_name(f"{mark}.{kind}") for kind in ("reliable", "lossy", "batched"))
+    sockets = card.with_name(f"{mark}.reliable"), card.with_name(f"{mark}.lossy")
     for path in (card, card.with_suffix(".new"), *sockets):
         path.unlink(missing_ok=True)

@@ -16,13 +16,11 @@ def prefix(topic: str) -> bytes:
 class Outlet:
     """When a subscriber's queue is full, a reliable outlet waits for it, and a lossy one skips it."""
 
-    def __init__(
-        self, context: zmq.Context[zmq.Socket[bytes]], endpoint: str, reliable: bool, queue: int = QUEUE
-    ) -> None:
+    def __init__(self, context: zmq.Context[zmq.Socket[bytes]], endpoint: str, reliable: bool) -> None:
         self.socket = context.socket(zmq.XPUB)
         self.socket.setsockopt(zmq.XPUB_VERBOSE, 1)
         self.socket.setsockopt(zmq.XPUB_NODROP, reliable)
-        self.socket.setsockopt(zmq.SNDHWM, queue)
+        self.socket.setsockopt(zmq.SNDHWM, QUEUE)
         self.socket.bind(endpoint)
         self.wanted: set[bytes] = set()
 
