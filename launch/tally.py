@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from geofriends.msgs.agent import Plan
 from geofriends.msgs.game import CHARACTERS, Character, Result
@@ -35,9 +36,7 @@ class Tally:
         self._plans: list[tuple[Character, Plan]] = []
 
     def add_plan(self, character: Character, plan: Plan) -> None:
-        light = Plan(episode=plan.episode, frame=plan.frame, planner=plan.planner, failure=plan.failure)
-        light.wall_seconds = plan.wall_seconds
-        self._plans.append((character, light))
+        self._plans.append((character, replace(plan, route=None)))  # a route can be megabytes
 
     def summary(self, result: Result) -> Summary:
         plans = [(who, plan) for who, plan in self._plans if plan.episode == result.episode]

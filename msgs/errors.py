@@ -18,6 +18,10 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> UserError:
     return UserError(f"no {kind} named {name!r}; there are: {', '.join(choices) or 'none'}")
 
 
+def already_exists(path: str | Path) -> UserError:
+    return UserError(f"{path} exists; choose another name, or pass --overwrite")
+
+
 def describe(error: BaseException) -> str:
     """An exception on one line, with the place that raised it."""
     places = [

@@ -25,7 +25,7 @@ from geofriends.launch.cli.output import as_json, as_yaml, print_table
 from geofriends.launch.cli.start import spin
 from geofriends.launch.cli.words import SeveralWords
 from geofriends.msgs import wire
-from geofriends.msgs.errors import UserError, unknown
+from geofriends.msgs.errors import UserError, already_exists, unknown
 from geofriends.msgs.game import Level, Result
 from geofriends.msgs.graph import NodeInfo, NodeSpec
 from geofriends.msgs.topics import topic_name
@@ -185,6 +185,6 @@ def _opened(output: Path | None, overwrite: bool) -> Iterator[TextIO]:
         with output.open("w" if overwrite else "x", encoding="utf-8", newline="") as file:
             yield file
     except FileExistsError:
-        raise UserError(f"{output} exists; choose another name, or pass --overwrite") from None
+        raise already_exists(output) from None
     except OSError as error:
         raise UserError(f"cannot write {output}: {error.strerror}") from None

@@ -21,7 +21,7 @@ from geofriends.launch.cli.output import as_json
 from geofriends.launch.description import Description, load_description
 from geofriends.launch.tally import Summary
 from geofriends.msgs.bus.directory import Directory
-from geofriends.msgs.errors import UserError, unknown
+from geofriends.msgs.errors import already_exists, unknown
 from geofriends.msgs.game import CHARACTERS, Character
 from geofriends.msgs.graph import NodeSpec
 
@@ -78,7 +78,7 @@ def launch(
             spec.parameters.pop("planner", None)
     if record is not None:
         if Path(record).expanduser().exists() and not overwrite:
-            raise UserError(f"{record} exists; choose another name, or pass --overwrite")
+            raise already_exists(record)
         _add(description, "recorder").parameters |= {"log": record, "overwrite": overwrite}
     if view:
         _add(description, "viewer")

@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 from mcap.writer import Writer
 
-from geofriends.msgs.errors import UserError
+from geofriends.msgs.errors import UserError, already_exists
 from geofriends.msgs.graph import NodeInfo
 from geofriends.msgs.log import FORMAT_VERSION, PROFILE, versions
 from geofriends.msgs.message import Custom
@@ -26,7 +26,7 @@ class LogWriter:
         try:
             self._file = self.path.open("wb" if overwrite else "xb")
         except FileExistsError:
-            raise UserError(f"{path} exists; choose another name, or pass --overwrite") from None
+            raise already_exists(path) from None
         except OSError as error:
             raise UserError(f"cannot write {path}: {error.strerror}") from None
         with self._reporting():

@@ -121,12 +121,7 @@ class CircleSkills(Skills):
 
     def _fall(self, target: Target) -> Routine:
         if target.velocity:
-            way = sign(target.velocity)
-            for command in self.run_at(target):
-                if (self.x - target.point.x) * way > 0:
-                    break
-                yield command
-            self.notes.append("fall")
+            yield from self.run_over_edge(target)
             while self.y < target.ground and not (self._bounced and self.vy < 0):
                 self.watch()
                 yield "none" if self.y > target.ground - self._disc.radius + 1 else target.velocity

@@ -143,12 +143,7 @@ class RectangleSkills(Skills):
         yield from self._land(target, self.y - CLEAR_OF_EDGE)
 
     def _fall(self, target: Target) -> Routine:
-        way = sign(target.velocity)
-        for command in self.run_at(target):
-            if (self.x - target.point.x) * way > 0:
-                break
-            yield command
-        self.notes.append("fall")
+        yield from self.run_over_edge(target)
         yield from self._land(target, target.ground - self._height / 2)
 
     def _land(self, target: Target, start: float) -> Routine:

@@ -85,6 +85,15 @@ class Skills(ABC):
                 return
             yield command
 
+    def run_over_edge(self, target: Target) -> Routine:
+        """Runs at a fall point until it has passed it."""
+        way = sign(target.velocity)
+        for command in self.run_at(target):
+            if (self.x - target.point.x) * way > 0:
+                break
+            yield command
+        self.notes.append("fall")
+
     def run_at(self, target: Target) -> Routine:
         """Heads through a point at its velocity, first backing off if the run-up is too short."""
         x, way, motion = target.point.x, sign(target.velocity), self.motion
