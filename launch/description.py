@@ -73,6 +73,16 @@ class Description(Struct, forbid_unknown_fields=True):
             spec.planners = tuple(dict.fromkeys([first, *offered, *spec.planners]))
             spec.parameters.pop("planner", None)
 
+    def follow_with(self, follower: str | None) -> None:
+        """As `--follower` does: every controller gets it."""
+        if follower is None:
+            return
+        controllers = [spec for spec in self.nodes if spec.kind == "controller"]
+        if not controllers:
+            raise UserError("--follower has no effect: it is for a controller")
+        for spec in controllers:
+            spec.follower = follower
+
     def simulator(self) -> Settings:
         """The simulator's parameters; their defaults if there is none."""
         given = next((spec.parameters for spec in self.nodes if spec.kind == "simulator"), {})
@@ -143,6 +153,8 @@ def check_spec(spec: NodeSpec) -> None:
     for what, value in (("character", spec.character), ("planners", spec.planners)):
         if value and spec.kind not in PER_CHARACTER:
             raise UserError(f"a {spec.kind} takes no {what}; only a planner and a controller do")
+    if spec.follower and spec.kind != "controller":
+        raise UserError(f"a {spec.kind} takes no follower; only a controller does")
 
 
 def _without_node(kind: str, name: str) -> str:
@@ -246,3 +258,4 @@ def _anchor(spec: NodeSpec, folder: Path) -> None:
     spec.planners = tuple(
         str(folder / Path(each).expanduser()) if ":" in each else each for each in spec.planners
     )
+    spec.follower = spec.follower and str(folder / Path(spec.follower).expanduser())

@@ -125,6 +125,8 @@ def _run_command(spec: NodeSpec, graph: str) -> str:
     words = ["gf", "run", spec.kind, *(["--character", spec.character] if spec.character else [])]
     for planner in spec.planners:
         words += "--planner", planner
+    if spec.follower:
+        words += "--follower", spec.follower
     for name, value in spec.parameters.items():
         words += "-p", f"{name}:={value if isinstance(value, str) else json.dumps(value)}"
     for old, new in spec.remap.items():

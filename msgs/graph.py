@@ -9,13 +9,14 @@ from geofriends.msgs.message import Message
 
 
 class NodeSpec(Struct, forbid_unknown_fields=True):
-    """All that it takes to make a node. `planners` come from a command line, never from a message."""
+    """All that it takes to make a node. `planners` and `follower` are never taken from a message."""
 
     kind: str
     character: Role | None = None
     parameters: dict[str, Any] = {}
     remap: dict[str, str] = {}
     planners: tuple[str, ...] = ()
+    follower: str = ""  # a controller's own, as file.py:Class
 
     @property
     def name(self) -> str:

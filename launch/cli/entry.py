@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from geofriends.launch.cli.options import Overrides, Planners, assignments
+from geofriends.launch.cli.options import Overrides, OwnFollower, Planners, assignments
 from geofriends.msgs.bus.directory import Directory
 
 
@@ -12,6 +12,7 @@ def entry(
     kit: Annotated[str, typer.Argument(metavar="KIT", help="The folder of GeometryFriends.exe.")],
     overrides: Overrides = None,
     planner: Planners = None,
+    follower: OwnFollower = None,
     wait: Annotated[
         int, typer.Option(metavar="MS", min=0, max=1000, help="The longest that a frame waits for its move.")
     ] = 8,
@@ -31,5 +32,5 @@ def entry(
     folder = find_kit(kit)
     if graph is not None:
         Directory(graph)  # refuses a bad name now, and not in the game
-    agents = choose_agents(planner or (), assignments(overrides))
+    agents = choose_agents(planner or (), assignments(overrides), follower)
     print(f"wrote {build(folder, Entry(agents, graph), wait, overwrite)}")

@@ -35,6 +35,10 @@ Planners = Annotated[
         "The first plays; repeat it to offer more files.",
     ),
 ]
+OwnFollower = Annotated[
+    str | None,
+    typer.Option("--follower", metavar="file.py:Class", help="Play the planner's plans with your follower."),
+]
 
 
 def parse_value(text: str, annotation: Any = Any) -> Any:

@@ -16,6 +16,7 @@ from geofriends.launch.cli.options import (
     Official,
     Overrides,
     Overwrite,
+    OwnFollower,
     Planners,
     assignments,
     kit_parameter,
@@ -30,6 +31,7 @@ from geofriends.launch.description import (
     load_launch,
     matches,
 )
+from geofriends.launch.followers import check_followers
 from geofriends.launch.pairs import is_pair
 from geofriends.launch.tally import Summary
 from geofriends.msgs.bus.directory import Directory
@@ -49,6 +51,7 @@ def launch(
     world: World = None,
     level: LevelNumber = None,
     planner: Planners = None,
+    follower: OwnFollower = None,
     official: Official = None,
     seed: Annotated[int | None, typer.Option(help="One seed always gives one run.", show_default="0")] = None,
     speed: Annotated[
@@ -74,6 +77,7 @@ def launch(
     from geofriends.launch.launcher import run_launch
 
     description = load_launch(what, planner or ())
+    description.follow_with(follower)
     if record is not None:
         if Path(record).expanduser().exists() and not overwrite:
             raise already_exists(record)
@@ -94,6 +98,7 @@ def launch(
         "--overwrite": ("recorder.overwrite", overwrite or None),
     }
     _set(description, flags, assignments(overrides), planner)
+    check_followers(description)
     chosen = description.simulator()
     if any(spec.kind == "simulator" for spec in description.without(without or ()).nodes):
         chosen.load_level()  # refused before any log is made
@@ -120,6 +125,7 @@ def run(
         list[str] | None, typer.Option("--remap", "-r", metavar="old:=new", help="Rename a topic.")
     ] = None,
     planner: Planners = None,
+    follower: OwnFollower = None,
     world: World = None,
     level: LevelNumber = None,
     official: Official = None,
@@ -140,6 +146,7 @@ def run(
     else:
         spec = NodeSpec(kind, who)
     spec.remap, spec.planners = pairs(remap), tuple(planner or ())
+    spec.follower = follower or ""
     check_spec(spec)
     if pair := next(filter(is_pair, spec.planners), None):
         raise UserError(f"{pair} is two planners, and a node belongs to one agent; name one of them")

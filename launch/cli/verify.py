@@ -27,6 +27,10 @@ def verify(
     planner: Annotated[
         list[str] | None, typer.Option(metavar="file.py:Class", help="A planner file that the run used.")
     ] = None,
+    follower: Annotated[
+        str | None,
+        typer.Option(metavar="file.py:Class", help="The follower file that the run used, or another."),
+    ] = None,
     official: Annotated[
         str | None,
         typer.Option(metavar="KIT", help="The official game, to verify a simulator node that ran it."),
@@ -57,7 +61,11 @@ def verify(
         if node and not any(matches(name, spec) for name in node):
             return None
         own = tuple(_own_planner(each, singly(planner or ())) for each in spec.planners)
-        spec = replace(spec, planners=own)
+        if spec.follower and not follower:
+            raise UserError(f"the run used a follower file; if you trust it, add: --follower {spec.follower}")
+        spec = replace(
+            spec, planners=own, follower=follower if follower and spec.kind == "controller" else ""
+        )
         if spec.kind == "simulator" and Description([spec]).simulator().official:
             if kit is None:  # a log is data: a program that it names is never run
                 print("note: /simulator ran the official game; add --official KIT to verify it too")
@@ -81,6 +89,8 @@ def verify(
     replays = [each for each in replays if each.identical or each.difference]
     if not replays:
         raise UserError(f"{path} holds no output of a simulator, planner or controller to compare")
+    if follower and not any(each.node.spec.follower for each in replays):
+        raise UserError("no output of a controller is compared, so --follower would test nothing")
     for name, parameter, _ in changes:
         if not any(matches(name, each.node.spec) for each in replays):
             why = f"no output of {name} is compared"

@@ -14,7 +14,9 @@ from geofriends.msgs.graph import NodeSpec
 from geofriends.nodes.agents.registry import Registry
 
 
-def choose_agents(planners: Sequence[str], overrides: Mapping[str, str]) -> dict[Role, list[NodeSpec]]:
+def choose_agents(
+    planners: Sequence[str], overrides: Mapping[str, str], follower: str | None = None
+) -> dict[Role, list[NodeSpec]]:
     """Those of `gf launch ROLE`, less the ones whose character the planner cannot play."""
     for key in overrides:
         node, _, name = key.partition(".")
@@ -25,9 +27,10 @@ def choose_agents(planners: Sequence[str], overrides: Mapping[str, str]) -> dict
         if name == "planner":
             raise UserError(f"{key}: choose an entry's planner with --planner")
     paired = bool(planners) and is_pair(planners[0])
-    Registry(singly(planners))  # refuses a file by the name that was typed
+    Registry(singly(planners), follower or "")  # refuses a file by the name that was typed
     offered = [_in_full(each) for each in singly(planners)]
-    registry = Registry(offered)
+    follower = follower and _in_full(follower)
+    registry = Registry(offered, follower or "")
 
     descriptions = {}
     for role in ROLES:
@@ -42,8 +45,11 @@ def choose_agents(planners: Sequence[str], overrides: Mapping[str, str]) -> dict
             able = registry.planners[registry.name_of(offered[0])].characters if offered else ROLES
             description.nodes = [spec for spec in description.nodes if spec.character in (None, *able)]
         if any(spec.character for spec in description.nodes):
+            description.follow_with(follower)
             descriptions[role] = description
     lineups = line_up(list(descriptions.values()), overrides, registry)
+    agents = (agent for lineup in lineups for agent in lineup.planners.items())
+    registry.check_followed((registry.name_of(spec), role) for role, spec in agents)
     return {
         role: [
             replace(spec, planners=description.select(spec.name)[0].planners)

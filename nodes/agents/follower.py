@@ -35,11 +35,16 @@ class Playing:
 class Follower(Playing, Generic[R, P]):
     """Made anew for each plan. `parameters` may be replaced between any two steps."""
 
-    name: ClassVar[str]  # the prefix of its parameters
+    name: ClassVar[str]  # the prefix of its parameters; by default, the class's name in lower case
     route_type: ClassVar[type[Route]]
     parameter_type: ClassVar[type[Struct]] = NoParameters
     # A plan is stale if, by the time it arrives, the character is further than this from its start.
     start_tolerance: ClassVar[float] = 30.0
+    data_files: ClassVar[tuple[str, ...]] = ()  # what it reads, if it is named by `--follower`
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        cls.name = getattr(cls, "name", cls.__name__.lower())
 
     def __init__(self, route: R, level: Level, role: Role, parameters: P) -> None:
         self.route, self.level, self.role, self.parameters = route, level, role, parameters

@@ -28,17 +28,17 @@ class Following:
         """`parameters` are by the registry's groups."""
         if plan.route is None:
             raise UserError(str(plan.failure or "it has no route"))
-        name = plan.follower or registry.follower_of(plan.planner, plan.route.get("type"))
+        name = registry.follower_of(plan.planner, plan.route.get("type"), plan.follower)
         if name not in registry.followers:
             raise UserError(f"this controller has no follower {name}; give it the planner's --planner too")
-        self.plan, self.group, self._plugin = plan, registry.group_of(name), registry.followers[name]
+        self.plan, self.group, self.plugin = plan, registry.group_of(name), registry.followers[name]
         self._level = level
-        self._plugin.activate()
+        self.plugin.activate()
         try:
-            route = typed(plan.route, self._plugin.follower.route_type)
+            route = typed(plan.route, self.plugin.follower.route_type)
             if not is_finite(route):
                 raise ValueError("a number in it is not finite")
-            self.follower = self._plugin.follower(route, level, role, parameters[self.group])
+            self.follower = self.plugin.follower(route, level, role, parameters[self.group])
             for state in plan.played:
                 self.step(state)
                 self.take_notes()
@@ -46,10 +46,10 @@ class Following:
             if isinstance(error, bdb.BdbQuit) or machine_fault(error):
                 raise
             reason = str(error) if isinstance(error, ValueError) else describe(error)
-            raise UserError(f"{self._plugin.follower.name} cannot follow the plan: {reason}") from None
+            raise UserError(f"{self.plugin.follower.name} cannot follow the plan: {reason}") from None
 
     def step(self, state: State) -> dict[Character, Move]:
-        self._plugin.activate()
+        self.plugin.activate()
         follower, moves = self.follower, {}
         answer = follower.step(self._level.sensed(state))
         for who in follower.characters:
@@ -67,7 +67,7 @@ class Following:
 
     def insight(self) -> Insight:
         """Only a watched run asks, so a fault here is shown and must not change the run."""
-        if self._plugin.code is None:
+        if self.plugin.code is None:
             return self.follower.insight()
         try:
             insight = self.follower.insight()

@@ -7,22 +7,16 @@ import pkgutil
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from functools import cache, reduce
-from importlib.metadata import EntryPoint, entry_points
+from functools import cache
+from importlib.metadata import entry_points
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
-from geofriends.msgs.errors import UserError, describe, unknown
+from geofriends.msgs.errors import UserError, unknown
 from geofriends.msgs.game import Role
-from geofriends.nodes.agents.follower import Follower
 from geofriends.nodes.agents.planner import Planner
-from geofriends.nodes.runtime.parameters import Parameters
-
-if TYPE_CHECKING:
-    from geofriends.nodes.agents.loading.code import Code
+from geofriends.nodes.agents.plugin import Plugin, load_follower, load_planner, split_spec
 
 ENTRY_POINT_GROUP = "geofriends.planners"
 _DEFAULTS: dict[Role, str] = {"circle": "rrt", "rectangle": "opu-scom", "both": "racer"}
@@ -38,34 +32,13 @@ class Unplayable(UserError):
     """A planner does not play this role."""
 
 
-@dataclass(frozen=True)
-class Plugin:
-    """A planner's class, with the code that it came from unless it is bundled."""
-
-    planner: type[Planner]
-    code: "Code | None" = None
-    attribute: str = ""
-
-    @property
-    def follower(self) -> type[Follower[Any, Any]]:
-        assert self.planner.follower
-        return self.planner.follower
-
-    def follows(self, tag: object) -> bool:
-        return bool(self.planner.follower) and self.follower.route_type.__struct_config__.tag == tag
-
-    def activate(self) -> None:
-        """Call it before running the planner or its follower, which may import their neighbours."""
-        if self.code:
-            self.code.scope.activate()
-
-
 class Registry:
-    """`named` are the values of `--planner`. Only these ever cause a file to be imported."""
+    """It imports only the files that are `named` by `--planner`, and the `follower` of `--follower`."""
 
-    def __init__(self, named: Iterable[str] = ()) -> None:
+    def __init__(self, named: Iterable[str] = (), follower: str = "") -> None:
+        self.own_follower = load_follower(*split_spec(follower), follower) if follower else None
         self.plugins = _bundled() | _installed()
-        files = {spec: _load(*_split(spec), spec) for spec in filter(is_file, named)}
+        files = {spec: load_planner(*split_spec(spec), spec) for spec in filter(is_file, named)}
         self.files = _name_apart(files, taken=self.plugins)  # their names, by what named them
         self.plugins |= {self.files[spec]: plugin for spec, plugin in files.items()}
 
@@ -79,10 +52,19 @@ class Registry:
         bundled = {plugin.follower.name: plugin for plugin in (*_bundled().values(), _team())}
         kinds = [None, *(plugin.follower for plugin in bundled.values())]
         own = {name: each for name, each in self.plugins.items() if each.planner.follower not in kinds}
-        return bundled | {f"{name}/{plugin.follower.name}": plugin for name, plugin in own.items()}
+        found = bundled | {f"{name}/{plugin.follower.name}": plugin for name, plugin in own.items()}
+        if not (chosen := self.own_follower):
+            return found
+        found = {name: each for name, each in found.items() if not each.follows(chosen.tag)}
+        name = chosen.follower.name
+        return found | {f"own/{name}" if name in found else name: chosen}
 
-    def follower_of(self, planner: str, tag: object) -> str:
-        """The planner's own follower if it plays plans of this type, and otherwise the bundled one."""
+    def follower_of(self, planner: str, tag: object, named: str = "") -> str:
+        """The first that fits the plan's type: `--follower`, the named one, the planner's, the bundled."""
+        if self.own_follower and self.own_follower.follows(tag):
+            return next(name for name, each in self.followers.items() if each is self.own_follower)
+        if named:
+            return named
         able = [name for name, plugin in self.followers.items() if plugin.follows(tag)]
         for owner in (planner, ""):
             if found := [name for name in able if name.rpartition("/")[0] == owner]:
@@ -105,20 +87,42 @@ class Registry:
         """Those that can play its plans. A planner of one's own may return any bundled type."""
         plugin = self.plugins[planner]
         owners = (planner, "") if plugin.code else ()
+        replaced = any(self.is_followed(planner, role) for role in plugin.planner.characters)
         able = (
             name
             for name, each in self.followers.items()
             if each is plugin
+            or (each is self.own_follower and replaced)
             or (each is _team() and planner == each.planner.name)
             or name.rpartition("/")[0] in owners
         )
         return set(map(self.group_of, able))
 
+    def is_followed(self, planner: str, role: Role) -> bool:
+        """Whether `--follower` may get plans from this planner."""
+        plugin = _team() if (planner, role) == (_team().planner.name, "both") else self.plugins[planner]
+        return bool(
+            self.own_follower and (not plugin.planner.follower or self.own_follower.follows(plugin.tag))
+        )
+
+    def check_followed(self, agents: Iterable[tuple[str, Role]]) -> None:
+        """Refuses a `--follower` that would play nothing. Each agent is a planner's name and its role."""
+        own, agents = self.own_follower, list(agents)
+        if own and not any(self.is_followed(*agent) for agent in agents):
+            names = " or ".join(dict.fromkeys(name for name, _ in agents))
+            fitting = [name for name, each in _bundled().items() if each.follows(own.tag)]
+            advice = f"; choose --planner {fitting[0]}" if fitting else ""
+            raise UserError(
+                f"{own.attribute} plays plans of the type {own.tag!r}, and {names} makes none{advice}"
+            )
+
     def refreshed(self, name: str) -> "Registry":
-        """A copy that has this planner as it is on the disk now."""
+        """A copy that has this planner, and `--follower`, as they are on the disk now."""
         plugin, fresh = self.plugins[name], copy.copy(self)
         if plugin.code:
-            fresh.plugins = self.plugins | {name: _load(plugin.code.origin, plugin.attribute, name)}
+            fresh.plugins = self.plugins | {name: load_planner(plugin.code.origin, plugin.attribute, name)}
+        if (own := self.own_follower) and own.code:
+            fresh.own_follower = load_follower(own.code.origin, own.attribute, own.attribute)
         return fresh
 
     def name_of(self, spec: str) -> str:
@@ -158,44 +162,11 @@ def _in_words(role: Role) -> str:
     return "a team" if role == "both" else f"the {role}"
 
 
-def _split(spec: str) -> tuple[Path, str]:
-    path, _, attribute = spec.rpartition(":")
-    if not path.endswith(".py"):
-        raise UserError(f"{spec}: expected a file and a name in it, as in my_planner.py:MyPlanner")
-    if not (file := Path(path).expanduser().resolve()).is_file():
-        raise UserError(f"{path}: no such file")
-    return file, attribute
-
-
-def _load(origin: Path | EntryPoint, attribute: str, label: str) -> Plugin:
-    from geofriends.nodes.agents.loading.code import current_code
-
-    try:
-        code = current_code(origin)
-    except (Exception, SystemExit) as error:
-        raise UserError(f"{label} failed to load: {describe(error)}") from error
-    code.scope.activate()
-    try:
-        planner = reduce(getattr, attribute.split("."), code.module)
-    except AttributeError:
-        public = [name for name in vars(code.module) if not name.startswith("_")]
-        raise UserError(f"{label}: {unknown('class', attribute, public)}") from None
-    plugin = Plugin(_checked(planner, label), code, attribute)
-    patterns = plugin.planner.data_files
-    declarer = next(kind for kind in plugin.planner.__mro__ if "data_files" in vars(kind))
-    try:
-        folder = Path(inspect.getfile(declarer)).resolve().parent
-        code.declare(folder, (patterns,) if isinstance(patterns, str | Path) else patterns)
-    except (OSError, TypeError) as error:
-        raise UserError(f"{label}: {error}") from None
-    return plugin
-
-
 def _name_apart(files: dict[str, Plugin], taken: Iterable[str]) -> dict[str, str]:
     """Planners that share a name get as much of their paths before it as tells them apart."""
     namesakes: dict[str, dict[str, tuple[Path, str]]] = defaultdict(dict)
     for spec, plugin in files.items():
-        namesakes[plugin.planner.name or plugin.planner.__name__.lower()][spec] = _split(spec)
+        namesakes[plugin.planner.name or plugin.planner.__name__.lower()][spec] = split_spec(spec)
     names: dict[str, str] = {}
     for name, places in namesakes.items():
         choices = {
@@ -234,21 +205,7 @@ def _installed() -> dict[str, Plugin]:
         try:
             if entry.name in (*_BUNDLED, *plugins):
                 raise UserError(f"{entry.value}: another planner has that name")
-            plugins[entry.name] = _load(entry, entry.attr, entry.value)
+            plugins[entry.name] = load_planner(entry, entry.attr, entry.value)
         except UserError as error:
             logging.warning("the installed planner %s is left out: %s", entry.name, error)
     return plugins
-
-
-def _checked(planner: Any, spec: str) -> type[Planner]:
-    if not (isinstance(planner, type) and issubclass(planner, Planner)):
-        raise UserError(f"{spec} is not a subclass of geofriends.nodes.agents.Planner")
-    follower = planner.follower
-    if follower and not (hasattr(follower, "name") and hasattr(follower, "route_type")):
-        raise UserError(f"{spec}: its follower must be a Follower with a `name` and a `route_type`")
-    try:
-        for kind in (planner, *([follower.parameter_type] if follower else [])):
-            Parameters({"": kind()}).describe()
-    except (TypeError, ValueError) as error:
-        raise UserError(f"{spec}: every parameter needs a plain type and a default: {error}") from None
-    return planner

@@ -19,7 +19,7 @@ from geofriends.nodes.runtime.parameters import Parameters
 class ControllerNode(Node):
     def __init__(self, spec: NodeSpec) -> None:
         self._role = role = role_in(spec)
-        self._registry = Registry(spec.planners)
+        self._registry = Registry(spec.planners, spec.follower)
         super().__init__(spec, self._registry.follower_defaults())
         self._actions = {who: self.advertise(topics.ACTION.under(who)) for who in characters_of(role)}
         self._requests = self.advertise(topics.REPLAN.under(role))
@@ -115,13 +115,13 @@ class ControllerNode(Node):
             self._follow_edits(plan)
             following = Following(plan, driver.level, self._role, self._registry, self.parameters.groups)
         except UserError as error:
-            if str(error) != self._complaint:
-                self._complaint, planner = str(error), plan.planner or "the shell"
-                self.log.warning("frame %d: no plan from %s: %s", state.frame, planner, error)
+            self._complain(state, f"no plan from {plan.planner or 'the shell'}: {error}")
             driver.notes.append(f"no plan: {error}")
             driver.started = True
             self._protocol.plan_failed()
             return
+        if self.spec.follower and following.plugin is not self._registry.own_follower:
+            self._complain(state, f"{self.spec.follower} does not play the plans of {plan.planner}")
         if not driver.is_stale(plan, state, following.follower.start_tolerance):
             driver.follow(following)
             self._protocol.plan_taken()
@@ -130,6 +130,11 @@ class ControllerNode(Node):
         if self._protocol.phase is not Phase.NO_PLANNER:
             driver.following = None  # stand still, so that the next plan is still good when it comes
             self._protocol.plan_was_stale()
+
+    def _complain(self, state: State, complaint: str) -> None:
+        if complaint != self._complaint:
+            self._complaint = complaint
+            self.log.warning("frame %d: %s", state.frame, complaint)
 
     def _follow_edits(self, plan: Plan) -> None:
         """Reads a planner's code again when its node has, so that the two play the same version."""

@@ -17,7 +17,8 @@ from support import EXAMPLES, FAULTY
         ("missing.py:Mine", "missing.py: no such file"),
         (f"{FAULTY}", "expected a file and a name in it"),
         (f"{FAULTY}:Rols", "did you mean 'Rolls'"),
-        (f"{FAULTY}:Pusher", "not a subclass"),
+        (f"{FAULTY}:Pusher", "name it with --follower"),
+        (f"{FAULTY}:Push", "not a subclass"),
     ],
     ids=lambda value: value[-16:],
 )

@@ -1,0 +1,115 @@
+"""Loads one class of a user's, and checks that it is a planner or a follower."""
+
+import inspect
+from dataclasses import dataclass
+from functools import reduce
+from importlib.metadata import EntryPoint
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from geofriends.msgs.agent import Route
+from geofriends.msgs.errors import UserError, describe, unknown
+from geofriends.nodes.agents.follower import Follower
+from geofriends.nodes.agents.planner import Planner
+from geofriends.nodes.runtime.parameters import Parameters
+
+if TYPE_CHECKING:
+    from geofriends.nodes.agents.loading.code import Code
+
+
+@dataclass(frozen=True)
+class Plugin:
+    """A planner's class, with the code that it came from unless it is bundled."""
+
+    planner: type[Planner]
+    code: "Code | None" = None
+    attribute: str = ""
+
+    @property
+    def follower(self) -> type[Follower[Any, Any]]:
+        assert self.planner.follower
+        return self.planner.follower
+
+    @property
+    def tag(self) -> object:
+        """The type of the plans that its follower plays."""
+        return self.follower.route_type.__struct_config__.tag
+
+    def follows(self, tag: object) -> bool:
+        return bool(self.planner.follower) and self.tag == tag
+
+    def activate(self) -> None:
+        """Call it before running the planner or its follower, which may import their neighbours."""
+        if self.code:
+            self.code.scope.activate()
+
+
+def split_spec(spec: str) -> tuple[Path, str]:
+    path, _, attribute = spec.rpartition(":")
+    if not path.endswith(".py"):
+        raise UserError(f"{spec}: expected a file and a name in it, as in my_planner.py:MyPlanner")
+    if not (file := Path(path).expanduser().resolve()).is_file():
+        raise UserError(f"{path}: no such file")
+    return file, attribute
+
+
+def load_planner(origin: Path | EntryPoint, attribute: str, label: str) -> Plugin:
+    code, kind = _import(origin, attribute, label)
+    if _is_a(kind, Follower):
+        raise UserError(f"{label} is a follower; name it with --follower")
+    if not _is_a(kind, Planner):
+        raise UserError(f"{label} is not a subclass of geofriends.nodes.agents.Planner")
+    _check(kind, label)
+    _declare_data(kind, code, label)
+    return Plugin(kind, code, attribute)
+
+
+def load_follower(origin: Path | EntryPoint, attribute: str, label: str) -> Plugin:
+    """A follower by itself is a plug-in whose planner never plans."""
+    code, kind = _import(origin, attribute, label)
+    if not _is_a(kind, Follower):
+        raise UserError(f"{label} is not a subclass of geofriends.nodes.agents.Follower")
+    planner: Any = type(kind.__name__, (Planner,), {"follower": kind})
+    _check(planner, label)
+    _declare_data(kind, code, label)
+    return Plugin(planner, code, attribute)
+
+
+def _import(origin: Path | EntryPoint, attribute: str, label: str) -> tuple["Code", Any]:
+    from geofriends.nodes.agents.loading.code import current_code
+
+    try:
+        code = current_code(origin)
+    except (Exception, SystemExit) as error:
+        raise UserError(f"{label} failed to load: {describe(error)}") from error
+    code.scope.activate()
+    try:
+        return code, reduce(getattr, attribute.split("."), code.module)
+    except AttributeError:
+        public = [name for name in vars(code.module) if not name.startswith("_")]
+        raise UserError(f"{label}: {unknown('class', attribute, public)}") from None
+
+
+def _declare_data(kind: Any, code: "Code", label: str) -> None:
+    if patterns := getattr(kind, "data_files", ()):
+        declarer = next(each for each in kind.__mro__ if "data_files" in vars(each))
+        try:
+            folder = Path(inspect.getfile(declarer)).resolve().parent
+            code.declare(folder, (str(patterns),) if isinstance(patterns, str | Path) else patterns)
+        except (OSError, TypeError) as error:
+            raise UserError(f"{label}: {error}") from None
+
+
+def _check(planner: type[Planner], label: str) -> None:
+    follower = planner.follower
+    if follower and not (_is_a(follower, Follower) and _is_a(getattr(follower, "route_type", None), Route)):
+        raise UserError(f"{label}: a follower must be a Follower with a `route_type`, such as Path")
+    try:
+        for kind in (planner, *([follower.parameter_type] if follower else [])):
+            Parameters({"": kind()}).describe()
+    except (TypeError, ValueError) as error:
+        raise UserError(f"{label}: every parameter needs a plain type and a default: {error}") from None
+
+
+def _is_a(kind: Any, base: type) -> bool:
+    return isinstance(kind, type) and issubclass(kind, base)

@@ -1,0 +1,42 @@
+"""`--follower`: a bundled planner's plans, played by a user's code."""
+
+import pytest
+
+from support import EXAMPLES, messages
+
+BANG = f"{EXAMPLES / 'bang_bang.py'}:BangBang"
+FLAT = EXAMPLES / "flat.xml"
+
+
+def test_it_plays_rrts_plans_and_its_log_verifies_only_with_the_file(gf, tmp_path):
+    words = "circle", "--world", FLAT, "--follower", BANG, "controller.lookahead:=0.7"
+    assert gf.play(*words, "--record", "run.mcap")["completed"]
+    statuses = messages(tmp_path / "run.mcap", "/circle/status")
+    assert {(each["planner"], each["follower"]) for each in statuses} == {("rrt", "bang")}
+    assert "if you trust it, add: --follower" in gf.refusal("bag", "verify", "run.mcap")
+    gf("bag", "verify", "run.mcap", "--follower", BANG, "--node", "controller")
+
+
+def test_a_subclass_of_a_bundled_follower_takes_its_place_and_its_parameters(gf, tmp_path):
+    (tmp_path / "mine.py").write_text(
+        "from geofriends.nodes.agents.rrt.follower import PathFollower\n"
+        "class Mine(PathFollower):\n"
+        "    def step(self, state):\n"
+        "        self.note(f'kp {self.parameters.kp:g}')\n"
+        "        return super().step(state)\n"
+    )
+    gf.play("circle", "--world", FLAT, "--follower", "mine.py:Mine", "controller.kp:=7", "--record", "r.mcap")
+    assert all("kp 7" in each["notes"] for each in messages(tmp_path / "r.mcap", "/circle/status"))
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (("launch", "rectangle", "--follower", BANG), "opu-scom makes none; choose --planner rrt"),
+        (("launch", "circle", "--planner", BANG), "is a follower; name it with --follower"),
+        (("launch", "circle", "--follower", f"{EXAMPLES / 'nearest.py'}:Nearest"), "not a subclass"),
+        (("run", "planner", "--follower", BANG), "only a controller does"),
+    ],
+)
+def test_a_follower_that_would_play_nothing_is_refused(gf, words, cause):
+    assert cause in gf(*words, status=1).stderr
