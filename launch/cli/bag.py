@@ -6,7 +6,7 @@ import sys
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Any, Literal, TextIO
+from typing import IO, Annotated, Any, Literal
 
 import typer
 
@@ -21,6 +21,7 @@ from geofriends.msgs.errors import UserError, unknown
 from geofriends.msgs.files import check_free, replacing
 from geofriends.msgs.game import Level, Result
 from geofriends.msgs.graph import NodeInfo, NodeSpec
+from geofriends.msgs.log import EXPORT_ENDING, PROFILE
 from geofriends.msgs.topics import topic_name
 from geofriends.nodes.runtime.reading import quoted
 
@@ -55,7 +56,6 @@ def record(
 @app.command()
 def info(path: LogPath, json: Json = False) -> None:
     """Summarise a log: its topics, levels, results, parameters and versions."""
-    from geofriends.msgs.log import PROFILE
     from geofriends.msgs.log.reader import Log
     from geofriends.msgs.log.timeline import timed
 
@@ -101,16 +101,19 @@ def export(
     path: LogPath,
     output: Annotated[
         Path | None,
-        typer.Option("--output", "-o", metavar="FILE", help="A .csv or .jsonl file; by default, print."),
+        typer.Option(
+            "--output", "-o", metavar="FILE", help="A .csv, .jsonl or .json.mcap file; by default, print."
+        ),
     ] = None,
     form: Annotated[
-        Literal["csv", "jsonl"] | None,
+        Literal["csv", "jsonl", "json.mcap"] | None,
         typer.Option("--format", help="By default the file's ending, else jsonl."),
     ] = None,
     topics: Topics = None,
     overwrite: Overwrite = False,
 ) -> None:
-    """Write a log's messages as CSV or JSON Lines, one a row."""
+    """Write a log's messages as CSV, as JSON Lines, or as an MCAP file for Foxglove and Lichtblick."""
+    from geofriends.msgs.log.export import JsonExport
     from geofriends.msgs.log.reader import Log
 
     if overwrite and not output:
@@ -124,13 +127,21 @@ def export(
 
     if output and output.exists() and output.samefile(log.path):
         raise UserError(f"{output} is the log itself")
-    as_csv = _format(output, form) == "csv"
-    columns = dict.fromkeys(column for row in rows() for column in (as_cells(row) if as_csv else ()))
+    chosen = _format(output, form)
+    if output:
+        check_free(output, overwrite)  # before a long log has been read
+    # The first pass finds the topics, and the schemas or the columns.
+    if mcap := JsonExport(log, only) if chosen == "json.mcap" else None:
+        columns = {}
+    else:
+        columns = dict.fromkeys(name for row in rows() for name in (as_cells(row) if chosen == "csv" else ()))
     for name in only:
         if name not in log.topics:
             raise unknown(f"topic in {path}", name, log.topics)
-    with _opened(output, overwrite) as file:
-        if as_csv:
+    with _opened(output, overwrite, binary=bool(mcap)) as file:
+        if mcap:
+            mcap.write(file)
+        elif chosen == "csv":
             writer = csv.DictWriter(file, columns, lineterminator="\n")
             writer.writeheader()
             writer.writerows(map(as_cells, rows()))
@@ -183,21 +194,28 @@ app.command(cls=SeveralWords)(verify.verify)
 
 def _format(output: Path | None, form: str | None) -> str:
     ending = output.suffix.lower().removeprefix(".") if output else ""
-    if ending not in ("", "csv", "jsonl"):
-        raise UserError(f"{output}: the name must end in .csv or .jsonl")
+    if output and output.name.lower().endswith(EXPORT_ENDING):
+        ending = "json.mcap"
+    if ending not in ("", "csv", "jsonl", "json.mcap"):
+        raise UserError(f"{output}: the name must end in .csv, .jsonl or .json.mcap")
+    if form == "json.mcap" and not output:
+        raise UserError("--format json.mcap needs a file: give one with -o")
     if form and ending and form != ending:
         raise UserError(f"{output} ends in .{ending}, but --format is {form}")
     return form or ending or "jsonl"
 
 
 @contextlib.contextmanager
-def _opened(output: Path | None, overwrite: bool) -> Iterator[TextIO]:
+def _opened(output: Path | None, overwrite: bool, binary: bool) -> Iterator[IO[Any]]:
     if output is None:
         yield sys.stdout
         return
     check_free(output, overwrite)
     try:
-        with replacing(output) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+        with (
+            replacing(output) as draft,
+            draft.open("wb") if binary else draft.open("w", encoding="utf-8", newline="") as file,
+        ):
             yield file
     except BrokenPipeError:
         pass  # as after `| head`

@@ -5,6 +5,8 @@ from importlib import metadata
 
 FORMAT_VERSION = 1
 PROFILE = "geofriends"
+EXPORT_PROFILE = "geofriends-json"
+EXPORT_ENDING = ".json.mcap"
 MAX_RECORD_BYTES = 256 * 2**20
 
 _LIBRARIES = ("geofriends", "pymunk", "numpy", "numba", "msgspec", "pyzmq", "mcap")

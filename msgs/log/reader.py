@@ -15,7 +15,7 @@ from mcap.stream_reader import StreamReader, breakup_chunk
 
 from geofriends.msgs import wire
 from geofriends.msgs.errors import UserError
-from geofriends.msgs.log import FORMAT_VERSION, MAX_RECORD_BYTES, PROFILE
+from geofriends.msgs.log import EXPORT_PROFILE, FORMAT_VERSION, MAX_RECORD_BYTES, PROFILE
 from geofriends.msgs.message import Custom
 from geofriends.msgs.topics import TYPES, Topic, typed_topic
 from geofriends.msgs.wire import Packet
@@ -51,8 +51,8 @@ class Log:
                 elif isinstance(record, records.Metadata):
                     self.metadata[record.name] = record.metadata
                     self._check_version()
-                elif isinstance(record, records.Header) and record.profile != PROFILE:
-                    raise UserError(f"{self.path} is an MCAP file, but not one that geofriends recorded")
+                elif isinstance(record, records.Header):
+                    self._check_profile(record.profile)
         except (EndOfFile, struct.error):
             self.cut = True
         except InvalidMagic:
@@ -82,6 +82,13 @@ class Log:
                     raise ValueError(f"a chunk is larger than the limit of {MAX_RECORD_BYTES:,} bytes")
                 else:
                     yield from _unpack(record, doubtful=file.in_zeros)
+
+    def _check_profile(self, profile: str) -> None:
+        if profile == EXPORT_PROFILE:
+            advice = "give the log that `gf bag export` made it from"
+            raise UserError(f"{self.path} is an export for Foxglove and Lichtblick, and not a log; {advice}")
+        if profile != PROFILE:
+            raise UserError(f"{self.path} is an MCAP file, but not one that geofriends recorded")
 
     def _check_version(self) -> None:
         if (version := int(self.metadata[PROFILE]["format_version"])) > FORMAT_VERSION:

@@ -10,7 +10,7 @@ from mcap.writer import Writer
 from geofriends.msgs.errors import UserError, already_exists
 from geofriends.msgs.files import Replaced, is_device
 from geofriends.msgs.graph import NodeInfo
-from geofriends.msgs.log import FORMAT_VERSION, PROFILE, versions
+from geofriends.msgs.log import EXPORT_ENDING, FORMAT_VERSION, PROFILE, versions
 from geofriends.msgs.message import Custom
 from geofriends.msgs.wire import Packet
 
@@ -21,6 +21,8 @@ class LogWriter:
     def __init__(self, path: str | Path, overwrite: bool = False, only: Sequence[str] = ()) -> None:
         """`only` names the topics that the log is limited to, if it is."""
         self.path = Path(path).expanduser()
+        if self.path.name.lower().endswith(EXPORT_ENDING):
+            raise UserError(f"{path} is an export's name; record an .mcap file, and `gf bag export` that")
         self._channels: dict[str, int] = {}
         self._schemas: dict[type, int] = {}
         self._time_ns = 0
