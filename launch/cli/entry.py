@@ -4,13 +4,16 @@ from typing import Annotated
 
 import typer
 
-from geofriends.launch.cli.options import Overrides, OwnFollower, Planners, assignments
+from geofriends.launch.cli.options import Overrides, OwnFollower, ParamsFiles, Planners, assignments
+from geofriends.launch.description import override
+from geofriends.launch.params_file import ParameterFiles
 from geofriends.msgs.bus.directory import Directory
 
 
 def entry(
     kit: Annotated[str, typer.Argument(metavar="KIT", help="The folder of GeometryFriends.exe.")],
     overrides: Overrides = None,
+    params_file: ParamsFiles = None,
     planner: Planners = None,
     follower: OwnFollower = None,
     wait: Annotated[
@@ -33,4 +36,9 @@ def entry(
     if graph is not None:
         Directory(graph)  # refuses a bad name now, and not in the game
     agents = choose_agents(planner or (), assignments(overrides), follower)
+    nodes = [spec for each in agents.values() for spec in each]
+    typed = [(spec, name, value) for spec in nodes for name, value in spec.parameters.items()]
+    ParameterFiles(params_file).apply(nodes, without=["planner"] if planner else [])
+    for spec, name, value in typed:
+        override(spec, name, value)
     print(f"wrote {build(folder, Entry(agents, graph), wait, overwrite)}")

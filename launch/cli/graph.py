@@ -2,14 +2,17 @@
 
 from typing import Annotated, Any, TypedDict
 
+import msgspec
 import typer
 
+from geofriends.launch import params_file
 from geofriends.launch.cli.listings import meaning
 from geofriends.launch.cli.options import DEFAULT_GRAPH, Graph, parse_fields
 from geofriends.launch.cli.output import as_json, as_yaml, print_table
 from geofriends.launch.description import absolute
 from geofriends.msgs.bus.directory import Card, Directory
 from geofriends.msgs.errors import UserError, unknown
+from geofriends.nodes.runtime.parameters import Parameters
 
 node = typer.Typer(name="node", help="List and inspect the running nodes.")
 param = typer.Typer(name="param", help="Read and change a running node's parameters.")
@@ -85,6 +88,60 @@ def set_parameter(
     print("Set parameter successful")
 
 
+@param.command()
+def dump(
+    name: Annotated[str | None, typer.Argument(metavar="[NODE]", help="By default, every node.")] = None,
+    graph: Graph = DEFAULT_GRAPH,
+    timeout: Timeout = _TIMEOUT,
+) -> None:
+    """Print parameters as a file for `gf param load` and --params-file."""
+    names = [absolute(name)] if name else [card.name for card in _nodes(graph) if card.services]
+    if not names:
+        raise UserError(f"no node with parameters is running in the graph {graph!r}")
+    nodes = {each: _values(graph, each, timeout) for each in names}
+    # People pause in order to tune, and the next run should not start paused for that.
+    for clock in nodes.keys() & {"/simulator", "/player"}:
+        nodes[clock].pop("paused", None)
+    print(params_file.dump(nodes), end="")
+
+
+@param.command()
+def load(
+    name: NodeName,
+    path: Annotated[str, typer.Argument(metavar="FILE", help="Parameters in YAML, as from `gf param dump`.")],
+    no_wildcard: Annotated[
+        bool, typer.Option("--no-use-wildcard", help="Leave out what is under a wildcard such as /**.")
+    ] = False,
+    graph: Graph = DEFAULT_GRAPH,
+    timeout: Timeout = _TIMEOUT,
+) -> None:
+    """Set those of a file's parameters that differ from the node's. One bad value refuses them all."""
+    name, files = absolute(name), params_file.ParameterFiles([path], wildcards=not no_wildcard)
+    old = _values(graph, name, timeout)
+    files.require([name])
+    wanted = files.values_for(name, _untyped(old))
+    try:
+        changes = _call(graph, name, "check_parameters", {"values": wanted}, timeout)
+    except UserError as error:
+        raise UserError(f"{path}: {error}; nothing was set") from None
+    if not changes:
+        print(f"Nothing to set: {name} already has these values")
+    elif any(card.name == name and "set_parameters_atomically" in card.services for card in _nodes(graph)):
+        _call(graph, name, "set_parameters_atomically", {"values": changes}, timeout)
+        print("\n".join(f"Set parameter {each} successful" for each in changes))
+    else:
+        # A planner node plans again for each change to the planner that plays, so that one's come last.
+        playing = f"{old.get('planner')}."
+        order = sorted(changes, key=lambda each: (each.startswith(playing), each == "planner"))
+        for count, each in enumerate(order):
+            try:
+                _call(graph, name, "set_parameter", {"name": each, "value": changes[each]}, timeout)
+            except UserError as error:
+                done, left = ", ".join(order[:count]) or "nothing", ", ".join(order[count:])
+                raise UserError(f"{error} (set: {done}; not set: {left})") from None
+            print(f"Set parameter {each} successful", flush=True)
+
+
 @service.command("list")
 def list_services(
     verbose: Annotated[bool, typer.Option("--verbose", "-v", help="Show what each takes and does.")] = False,
@@ -115,6 +172,19 @@ def call(
 
 def _nodes(graph: str) -> list[Card]:
     return [card for card in Directory(graph).cards() if not card.hidden]
+
+
+def _values(graph: str, name: str, timeout: float) -> dict[str, Any]:
+    return {each["name"]: each["value"] for each in _call(graph, name, "list_parameters", {}, timeout)}
+
+
+def _untyped(values: dict[str, Any]) -> Parameters:
+    """Enough of a running node's parameters to look their names up."""
+    groups: dict[str, list[tuple[str, Any, None]]] = {}
+    for name in values:
+        group, _, field = name.rpartition(".")
+        groups.setdefault(group, []).append((field, Any, None))
+    return Parameters({group: msgspec.defstruct("Group", fields)() for group, fields in groups.items()})
 
 
 def _call(graph: str, name: str, short: str, arguments: dict[str, Any], timeout: float) -> Any:

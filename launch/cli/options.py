@@ -35,6 +35,14 @@ Planners = Annotated[
         "The first plays; repeat it to offer more files.",
     ),
 ]
+ParamsFiles = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--params-file",
+        metavar="FILE",
+        help="Parameters in YAML, as from `gf param dump`. Repeatable; the command line overrides them.",
+    ),
+]
 OwnFollower = Annotated[
     str | None,
     typer.Option("--follower", metavar="file.py:Class", help="Play the planner's plans with your follower."),

@@ -17,6 +17,7 @@ from geofriends.launch.cli.options import (
     Overrides,
     Overwrite,
     OwnFollower,
+    ParamsFiles,
     Planners,
     assignments,
     kit_parameter,
@@ -33,6 +34,7 @@ from geofriends.launch.description import (
 )
 from geofriends.launch.followers import check_followers
 from geofriends.launch.pairs import is_pair
+from geofriends.launch.params_file import FOR_PROGRAMS, ParameterFiles
 from geofriends.launch.tally import Summary
 from geofriends.msgs.bus.directory import Directory
 from geofriends.msgs.errors import UserError, already_exists, unknown
@@ -48,6 +50,7 @@ LevelNumber = Annotated[int | None, typer.Option(help="The level's number.", sho
 def launch(
     what: Annotated[str, typer.Argument(metavar="circle|rectangle|both|FILE", help="A launch file.")],
     overrides: Overrides = None,
+    params_file: ParamsFiles = None,
     world: World = None,
     level: LevelNumber = None,
     planner: Planners = None,
@@ -86,6 +89,12 @@ def launch(
         raise UserError("--overwrite has no effect without --record")
     if view:
         _add(description, "viewer")
+    chosen_here = ["characters", *(["planner"] if planner else [])]  # the launch's agents are its characters
+    programs = [program.name for program in description.programs]
+    ParameterFiles(params_file).apply(description.nodes, chosen_here, programs)
+    os.environ[FOR_PROGRAMS] = "\n".join(
+        str(Path(each).expanduser().absolute()) for each in params_file or ()
+    )
     flags = {
         "--world": ("simulator.world", world and quoted(world)),
         "--level": ("simulator.level", level),
@@ -121,6 +130,7 @@ def run(
     parameter: Annotated[
         list[str] | None, typer.Option("--param", "-p", metavar="name:=value", help="Set a parameter.")
     ] = None,
+    params_file: ParamsFiles = None,
     remap: Annotated[
         list[str] | None, typer.Option("--remap", "-r", metavar="old:=new", help="Rename a topic.")
     ] = None,
@@ -150,6 +160,9 @@ def run(
     check_spec(spec)
     if pair := next(filter(is_pair, spec.planners), None):
         raise UserError(f"{pair} is two planners, and a node belongs to one agent; name one of them")
+    ParameterFiles(params_file).apply(
+        [spec], [*spec.parameters, *(["planner"] if planner else [])], alone=True
+    )
     flags = {
         "--world": (f"{kind}.world", world and quoted(world)),
         "--level": (f"{kind}.level", level),

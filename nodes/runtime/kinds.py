@@ -5,6 +5,7 @@ import pkgutil
 from geofriends.msgs.errors import unknown
 from geofriends.msgs.graph import NodeSpec
 from geofriends.nodes.runtime.node import Node
+from geofriends.nodes.runtime.parameters import Parameters
 
 # The nodes whose outputs are a function of their inputs, and so can be replayed.
 PLAYING = {
@@ -25,3 +26,16 @@ def make_node(spec: NodeSpec) -> Node:
         raise unknown("node", spec.kind, KINDS)
     node: Node = pkgutil.resolve_name(KINDS[spec.kind])(spec)
     return node
+
+
+def parameters_of(spec: NodeSpec) -> Parameters | None:
+    """Those that the node would start with. An agent whose planner cannot play its character has none."""
+    if spec.kind not in PER_CHARACTER:  # making one of these may open its log, which may be yet to be named
+        settings = pkgutil.resolve_name(f"{KINDS[spec.kind].partition(':')[0]}:Settings")
+        return Parameters({"": settings()}, (spec.kind, spec.name)).changed(spec.parameters)
+    from geofriends.nodes.agents.registry import Unplayable
+
+    try:
+        return make_node(spec).parameters
+    except Unplayable:
+        return None

@@ -63,7 +63,10 @@ class Node:
             "list_parameters": self.list_parameters,
             "get_parameter": self.get_parameter,
             "set_parameter": self.set_parameter,
+            "check_parameters": self.check_parameters,
         }
+        if type(self).set_parameter is Node.set_parameter:  # else it has its own way to take each change
+            self.services["set_parameters_atomically"] = self.set_parameters_atomically
         self._replies = self.advertise(topics.REPLY.under(self.name))
         self.subscriptions[topics.REQUEST.under(self.name)] = self._serve
 
@@ -95,6 +98,14 @@ class Node:
     def set_parameter(self, name: str, value: Any) -> Any:
         """Changes one parameter, between two frames."""
         return self.reconfigure(self.parameters.changed({name: value}))
+
+    def check_parameters(self, values: dict[str, Any]) -> dict[str, Any]:
+        """Gives those of the values that would be changes, or refuses them. It sets nothing."""
+        return self.parameters.changes(values)
+
+    def set_parameters_atomically(self, values: dict[str, Any]) -> Any:
+        """Changes several parameters between two frames: all of them, or none."""
+        return self.reconfigure(self.parameters.changed(values))
 
     def reconfigure(self, parameters: Parameters) -> Any:
         """Takes changed parameters into use, or refuses them with a `UserError`."""

@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from geofriends.msgs.errors import UserError
 from geofriends.msgs.plain import plain
-from geofriends.nodes.runtime.reading import fit, read
+from geofriends.nodes.runtime.reading import fit, quoted, read
 
 
 class Parameters:
@@ -51,6 +51,17 @@ class Parameters:
             raise UserError(f"the parameter {bare!r} could be {' or '.join(choices)}")
         return matches
 
+    def has(self, name: str) -> bool:
+        return bool(self._matches(name))
+
+    def changes(self, wanted: Mapping[str, Any]) -> dict[str, Any]:
+        """What `changed` would really change, by full name, in a form and an order that it takes."""
+        old, new = self.values(), self.changed(wanted).values()
+        moved = {short_name(name) for name in new if not _is_same(new[name], old[name])}
+        # A full name may be the short name of others, which then have to be set after it.
+        names = sorted((name for name in new if short_name(name) in moved), key=lambda name: "/" in name)
+        return {name: quoted(new[name]) if isinstance(new[name], str) else new[name] for name in names}
+
     def changed(self, changes: Mapping[str, Any]) -> "Parameters":
         """A copy with these values. One of the wrong type or range is refused.
 
@@ -79,7 +90,10 @@ class Parameters:
             if not names:
                 continue
             fields = [field for field in msgspec.structs.fields(struct) if field.name in names]
-            values = {f.encode_name: _checked(names[f.name], given[names[f.name]], f.type) for f in fields}
+            values = {
+                f.encode_name: _checked(names[f.name], given[names[f.name]], f.type, getattr(struct, f.name))
+                for f in fields
+            }
             try:  # all at once, since a struct may check its fields against each other
                 new.groups[group] = msgspec.convert(plain(struct) | values, type(struct))
             except ValueError as error:
@@ -123,11 +137,15 @@ def is_finite(value: Any) -> bool:
     return not isinstance(value, list | tuple) or all(map(is_finite, value))
 
 
-def _checked(name: str, value: Any, annotation: Any) -> Any:
+def _is_same(value: Any, other: Any) -> bool:
+    return value == other or repr(value) == repr(other)  # a NaN is not equal to itself
+
+
+def _checked(name: str, value: Any, annotation: Any, old: Any) -> Any:
     try:
         value = read(value, annotation) if isinstance(value, str) else fit(plain(value), annotation)
-        if not is_finite(value):
-            raise ValueError("it is not a finite number")
+        if not is_finite(value) and msgspec.msgpack.encode(value) != msgspec.msgpack.encode(plain(old)):
+            raise ValueError("it is not a finite number")  # but a default may be, and so a dump too
         msgspec.convert(value, annotation)
     except (TypeError, ValueError) as error:
         advice = "; put text in quotes" if str(error).startswith("Expected `str") else ""

@@ -9,6 +9,7 @@ import msgspec
 from msgspec import inspect as types
 
 MAX_CHARACTERS = 100_000
+MAX_DEPTH = 64
 # Unlike YAML 1.1's, these have no octal and no base 60, and need no dot or digit for show.
 NUMBER = re.compile(r"[-+]?(\d+(_\d+)*(\.\d*)?|\.\d+)([eE][-+]?\d+)?\Z")
 _HEXADECIMAL = re.compile(r"[-+]?0x[0-9a-fA-F]+\Z")
@@ -28,6 +29,12 @@ _QUOTED = re.compile(r"""'([^']|'')*'|"([^"\\]|\\.)*["]""", re.DOTALL)
 _SEQUENCES = types.CollectionType, types.TupleType, types.NamedTupleType
 _RECORDS = types.StructType, types.DataclassType, types.TypedDictType
 _ANY = types.AnyType()
+_PLAINER = {  # by a part of PyYAML's own words
+    "character '\\t'": "found a tab, where YAML takes only spaces",
+    "another document": "found a second document; remove the `---`",
+    "mapping values are not": "found a stray `:`; check the indentation, and the space after each colon",
+    "<block mapping start>": "the indentation does not match the lines above",
+}
 
 
 class _Bare(str):
@@ -45,7 +52,7 @@ def read(text: str, annotation: Any = Any, limit: int = MAX_CHARACTERS) -> Any:
     is_yaml = _QUOTED.fullmatch(text) or (nests and text.startswith(("[", "{", "- ")))
     try:
         bare = (is_text and not is_yaml) or NUMBER.match(text) or text in _WORDS
-        value = _fit(_Bare(text) if bare else _parse(text), wanted)
+        value = _fit(_Bare(text) if bare else parse(text), wanted)
         msgspec.msgpack.encode(value)  # it has to fit in a message
     except RecursionError:
         raise ValueError("it is nested too deeply") from None
@@ -65,14 +72,35 @@ def quoted(text: str) -> str:
     return text if is_plain else json.dumps(text, ensure_ascii=False)
 
 
-def _parse(text: str) -> Any:
+def as_typed(value: Any) -> str:
+    """What to type for a part of what `parse` gave, so that `read` can take it once its type is known."""
+    return str(value) if isinstance(value, _Bare) else _in_flow(value)
+
+
+def is_null(value: Any) -> bool:
+    """Whether a part of what `parse` gave is blank, or null."""
+    return isinstance(value, _Bare) and _meaning(value) is None
+
+
+def parse(text: str) -> Any:
+    """Maps, lists and text, with the meaning of bare words left open. Raises `ValueError`."""
     import yaml
 
+    def refusal(cause: object, mark: Any) -> ValueError:
+        return ValueError(f"line {mark.line + 1}: {cause}" if mark and "\n" in text.strip() else str(cause))
+
     class Loader(yaml.BaseLoader):
+        depth = 0
+
         def compose_node(self, parent: Any, index: Any) -> Any:
             if self.check_event(yaml.AliasEvent):
-                raise ValueError("aliases are not allowed")
-            return super().compose_node(parent, index)
+                raise refusal("aliases are not allowed", self.peek_event().start_mark)  # type: ignore[no-untyped-call]
+            if self.depth == MAX_DEPTH:
+                raise ValueError(f"it is nested too deeply: the limit is {MAX_DEPTH}")
+            self.depth += 1
+            node = super().compose_node(parent, index)
+            self.depth -= 1
+            return node
 
     def data(node: yaml.Node) -> Any:
         match node.id, node.tag.removeprefix("tag:yaml.org,2002:"):  # type: ignore[attr-defined]
@@ -85,26 +113,52 @@ def _parse(text: str) -> Any:
             case "sequence", "seq":
                 return [data(each) for each in node.value]
             case "mapping", "map":
-                return _as_map([(data(key), data(each)) for key, each in node.value])
-        raise ValueError(f"the tag {node.tag} is not allowed")
+                found: dict[Any, Any] = {}
+                for key, each in node.value:
+                    name, value = data(key), data(each)
+                    try:
+                        _put(found, name, value)
+                    except ValueError as error:
+                        raise refusal(error, key.start_mark) from None
+                return found
+        raise refusal(f"the tag {node.tag} is not allowed", node.start_mark)
 
     Loader.add_implicit_resolver("bare", re.compile(""), None)
     try:
         node = yaml.compose(text.rstrip().removesuffix("\n---"), Loader)  # `gf topic echo` ends with that
+    except yaml.MarkedYAMLError as error:
+        problem = error.problem or ""
+        plainer = next((words for sign, words in _PLAINER.items() if sign in problem), problem)
+        raise refusal(plainer, error.problem_mark) from None
     except yaml.YAMLError as error:
-        raise ValueError(getattr(error, "problem", None) or str(error).partition("\n")[0]) from None
+        raise ValueError(str(error).partition("\n")[0]) from None
     return None if node is None else data(node)
 
 
+def _in_flow(value: Any) -> str:
+    if isinstance(value, dict):
+        return f"{{{', '.join(f'{_in_flow(key)}: {_in_flow(each)}' for key, each in value.items())}}}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(_in_flow, value))}]"
+    if isinstance(value, bytes):
+        return f"!!binary '{base64.b64encode(value).decode()}'"
+    is_word = isinstance(value, _Bare) and not isinstance(_meaning(value), str)
+    return str(value) if is_word else json.dumps(value, ensure_ascii=False)
+
+
 def _as_map(pairs: list[tuple[Any, Any]]) -> dict[Any, Any]:
-    found = {}
+    found: dict[Any, Any] = {}
     for key, value in pairs:
-        if isinstance(key, list | dict):
-            raise ValueError("a key must be a word or a number")
-        if key in found:
-            raise ValueError(f"the key {key!r} is given twice")
-        found[key] = value
+        _put(found, key, value)
     return found
+
+
+def _put(found: dict[Any, Any], key: Any, value: Any) -> None:
+    if isinstance(key, list | dict):
+        raise ValueError("a key must be a word or a number")
+    if key in found:
+        raise ValueError(f"the key {key!r} is given twice")
+    found[key] = value
 
 
 def _meaning(word: str) -> Any:
