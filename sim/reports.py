@@ -3,6 +3,12 @@
 from geofriends.msgs.game import Clock, Level, Result, State
 from geofriends.sim.score import score
 
+_CLOCK_EVERY = 25  # frames
+
+
+def is_clock_due(state: State) -> bool:
+    return state.frame % _CLOCK_EVERY == 0 or state.over
+
 
 def clock_of(level: Level, state: State, paused: bool) -> Clock:
     return Clock(

@@ -11,9 +11,8 @@ from geofriends.msgs.game import MOVES, Action, Character
 from geofriends.msgs.graph import NodeSpec
 from geofriends.msgs.message import Event
 from geofriends.nodes.runtime.node import Node
-from geofriends.sim.reports import clock_of, result_of
+from geofriends.sim.reports import clock_of, is_clock_due, result_of
 
-_CLOCK_EVERY = 25  # frames
 _GLANCE, _IDLE = 0.002, 0.02  # seconds between looks at the pipe, and at the bus, while waiting on the other
 
 
@@ -69,7 +68,7 @@ class GameNode(Node):
         for who in sensing.level.starts:
             if who not in self._played and not state.over:
                 self._pipes.move(self._run, state.frame, who, "none")
-        if state.frame % _CLOCK_EVERY == 0 or state.over:
+        if is_clock_due(state):
             self.port.publish(topics.CLOCK, clock_of(sensing.level, state, paused=False))
 
     def _publish_result(self, sensing: Sensing, caught: int) -> None:

@@ -23,9 +23,8 @@ from geofriends.sim.game import Game
 from geofriends.sim.levels import BUNDLED
 from geofriends.sim.official.game import OfficialGame
 from geofriends.sim.official.kit import find_kit
-from geofriends.sim.reports import clock_of, result_of
+from geofriends.sim.reports import clock_of, is_clock_due, result_of
 
-_CLOCK_EVERY = 25  # frames
 _MAX_AHEAD = 100_000  # actions
 _LIVE = ("speed", "realtime")  # changing any other parameter starts a new episode
 
@@ -186,7 +185,7 @@ class SimulatorNode(Node):
             self._game.expect(*self._late_moves[0])
         self.port.publish(topics.STATE, state)
 
-        if state.frame % _CLOCK_EVERY == 0 or state.over:
+        if is_clock_due(state):
             self._publish_clock()
         if state.over:
             self._publish_result()
