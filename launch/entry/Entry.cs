@@ -1,6 +1,7 @@
 // The agents that the official game loads. They pass its sensors to a child process, which runs the graph,
 // and play the moves that come back. protocol.py describes the lines, and build.py writes the class Built.
 using System;
+using System.Collections;
 using System.Diagnostics;
 using System.Globalization;
 using System.IO;
@@ -69,6 +70,20 @@ namespace GeometryFriendsAgents {
             Table(boxes.Select(box => new[] { box.X, box.Y, box.Width, box.Height }).ToArray());
     }
 
+    // The game starts to play while another thread is still making its window. If the last level ends before
+    // that is open, nothing ever closes it, and the game hangs. A level that is given up can end so soon.
+    static class Window {
+        const int PatienceSeconds = 30;
+
+        public static void AwaitOpen() {
+            var forms = AppDomain.CurrentDomain.GetAssemblies()
+                .Select(each => each.GetType("System.Windows.Forms.Application")?.GetProperty("OpenForms"))
+                .FirstOrDefault(each => each != null);
+            if (forms != null)
+                SpinWait.SpinUntil(() => ((ICollection)forms.GetValue(null)).Count > 0, PatienceSeconds * 1000);
+        }
+    }
+
     // One level. In each frame the game queues the sensors to its thread pool, steps, and asks for a move.
     // So a move is one frame late if it answers those very sensors, and Move waits a little for that.
     class Run {
@@ -104,6 +119,7 @@ namespace GeometryFriendsAgents {
                 graph?.Close();
                 graph = new Graph(role);
             }
+            if (Current == null) Window.AwaitOpen();
             lock (Gate) {
                 if (Current != null) Current.over = true;
                 var run = Current = new Run { present = present, sensed = new[] { start, start }, diamonds = start.Diamonds.Length };
