@@ -6,7 +6,7 @@ from itertools import groupby
 
 import pymunk
 
-from geofriends.msgs.game import Character, Level, Obstacle
+from geofriends.msgs.game import Body, Character, Level, Obstacle
 from geofriends.sim import rules
 from geofriends.sim.contacts import Solid
 
@@ -39,7 +39,8 @@ def rectangle_solids(level: Level, friction_scale: float) -> list[Solid]:
     friction, wall_friction = (value * friction_scale for value in _FRICTION["rectangle"])
     floor, ceiling, *walls = rules.border(rules.LEFT)
     platforms = [floor, ceiling, *level.obstacles_for("rectangle")]
-    return [Solid(box, wall_friction) for box in walls] + [Solid(box, friction) for box in platforms]
+    boxes = [(box, wall_friction) for box in walls] + [(box, friction) for box in platforms]
+    return [Solid(number, *each) for number, each in enumerate(boxes)]
 
 
 def add_body(space: pymunk.Space, body: pymunk.Body, shape: pymunk.Shape, character: Character) -> None:
@@ -47,6 +48,11 @@ def add_body(space: pymunk.Space, body: pymunk.Body, shape: pymunk.Shape, charac
     solids = _SOLIDS[character]
     shape.filter = pymunk.ShapeFilter(group=solids, categories=_BODIES, mask=_BODIES | solids)
     space.add(body, shape)
+
+
+def move(body: pymunk.Body, state: Body) -> None:
+    body.position, body.velocity = (state.x, state.y), (state.vx, state.vy)
+    body.angle, body.angular_velocity = state.angle, state.spin
 
 
 def _without_seams(boxes: list[Obstacle]) -> Iterator[Obstacle]:

@@ -16,6 +16,8 @@ _SIDE = math.tau / rules.CIRCLE_SIDES  # radians
 _PRESSED = 0.05  # px by which the official polygon sinks into what it presses on
 _SLIPPING = 40.0  # px/s
 
+_Saved = tuple[Circle, int, float, bool, tuple[tuple[int, Circle], ...]]
+
 
 class CircleBody:
     def __init__(
@@ -23,23 +25,30 @@ class CircleBody:
     ) -> None:
         self._space, self._noise = space, noise
         self._torque = rules.ROLL_TORQUE * force_scale
-        self._body = pymunk.Body(1, 1)
-        self._shape = pymunk.Circle(self._body, rules.CIRCLE_RADIUS)
-        arena.add_body(space, self._body, self._shape, "circle")
+        self.body = pymunk.Body(1, 1)
+        self._shape = pymunk.Circle(self.body, rules.CIRCLE_RADIUS)
+        arena.add_body(space, self.body, self._shape, "circle")
         self._frame = 0
         self._contacts: deque[tuple[int, Circle]] = deque(maxlen=rules.JUMP_GRACE_FRAMES)
         self.place(Circle(*start))
 
     def place(self, state: Circle) -> None:
-        body = self._body
-        body.position, body.velocity = (state.x, state.y), (state.vx, state.vy)
-        body.angle, body.angular_velocity = state.angle, state.spin
+        arena.move(self.body, state)
         self._resize(state.radius)
         self.state = state
         self._took_off = -math.inf
         self._can_grow = True
         self._contacts.clear()
         self._contacts.append((self._frame, state))
+
+    def save(self) -> _Saved:
+        return self.state, self._frame, self._took_off, self._can_grow, tuple(self._contacts)
+
+    def restore(self, saved: _Saved) -> None:
+        """Leaves it to the caller to move the body."""
+        self.state, self._frame, self._took_off, self._can_grow, contacts = saved
+        self._contacts = deque(contacts, self._contacts.maxlen)
+        self._resize(self.state.radius)
 
     def act(self, move: str) -> None:
         state = self.state
@@ -55,7 +64,7 @@ class CircleBody:
 
     def sense(self) -> Circle:
         """Reads the body after a frame's physics, adding what the official polygon would have done."""
-        body, radius = self._body, self._radius
+        body, radius = self.body, self._radius
         (x, y), (vx, vy) = body.position, body.velocity
         state = Circle(x, y, vx, vy, body.angle, body.angular_velocity, radius)
         push_x, push_y = vx - self.state.vx, vy - self._free_vy
@@ -90,7 +99,7 @@ class CircleBody:
         # Fully grown and at rest, the torque cannot tip the official polygon off its flat side.
         if self._too_heavy and abs(spin) < 0.05 and self._stands(self.state, _TOUCH):
             return
-        self._body.angular_velocity = direction * min(spin + self._spin_up, rules.MAX_SPIN)
+        self.body.angular_velocity = direction * min(spin + self._spin_up, rules.MAX_SPIN)
 
     def _jump(self) -> None:
         footings = (frame for frame, state in reversed(self._contacts) if self._stands(state, _BOUNCED))
@@ -104,7 +113,7 @@ class CircleBody:
             self._contacts.clear()
         else:
             return
-        self._body.velocity = self.state.vx, -rules.jump_speed(self._radius)
+        self.body.velocity = self.state.vx, -rules.jump_speed(self._radius)
         self._free_vy = rules.FALL - rules.jump_speed(self._radius)
 
     def _grow(self) -> None:
@@ -114,7 +123,7 @@ class CircleBody:
             self._can_grow = False
             return
         self._resize(min(self._radius + 1, rules.CIRCLE_MAX_RADIUS))
-        self._body.angle = 0.0  # the official game builds a new body
+        self.body.angle = 0.0  # the official game builds a new body
         self._can_grow = not self._is_pinched(replace(self.state, radius=self._radius, angle=0.0), 0.0, 0.0)
 
     def _is_pinched(self, state: Circle, within: float, sunk: float) -> bool:
@@ -131,8 +140,8 @@ class CircleBody:
         mass = rules.circle_mass(radius)
         self._radius = radius
         self._shape.unsafe_set_radius(radius)
-        self._body.mass, self._body.moment = mass, mass * radius**2 / 2
-        self._spin_up = self._torque / self._body.moment * rules.DT
+        self.body.mass, self.body.moment = mass, mass * radius**2 / 2
+        self._spin_up = self._torque / self.body.moment * rules.DT
         self._too_heavy = mass * rules.GRAVITY * radius * CORNER > self._torque
 
     def _stands(self, state: Circle, within: float) -> bool:

@@ -18,7 +18,8 @@ Touch = tuple[int, complex, complex, float]  # which point, its offset from the 
 
 
 class Solid:
-    def __init__(self, box: Obstacle, friction: float) -> None:
+    def __init__(self, number: int, box: Obstacle, friction: float) -> None:
+        self.number = number
         self.half = complex(box.width, box.height) / 2
         self.centre = complex(box.x, box.y) + self.half
         self.friction = friction

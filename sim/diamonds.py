@@ -48,6 +48,10 @@ class Watch:
         self._x = self._y = self._slack = 0.0
         self._near: list[int] = []
 
+    def forget(self) -> None:
+        """The next call may have fewer diamonds caught."""
+        self._slack = 0.0
+
     def catch(self, body: Circle | Rectangle, caught: tuple[bool, ...]) -> tuple[bool, ...]:
         if math.hypot(body.x - self._x, body.y - self._y) >= self._slack:
             here = self._x, self._y = body.x, body.y

@@ -15,19 +15,21 @@ SLACK, EASING = 0.05, 0.8  # px of overlap that stay, and the share of the rest 
 MARGIN = 1.5  # px that a knock or a squeeze may add to a point's travel in a frame
 _SETTLED = 1e-3  # px/s; a pass that changes less is the last
 
+Impulses = dict[tuple[int, int], list[float]]  # along and across each contact, by its solid and point
+
 
 class Knocks:
     """Impulses here are changes of velocity, as the rectangle is the only body that moves."""
 
     def __init__(self, solids: list[Solid]) -> None:
         self._solids = solids
-        self._impulses: dict[tuple[Solid, int], list[float]] = {}  # a lasting contact starts from its last
+        self.impulses: Impulses = {}  # a lasting contact starts from its last; replaced, and never edited
         self.depth = 0.0  # the deepest overlap of the frame's last step
         self.overhead = False  # whether anything touched above the centre during the frame
 
     def forget(self) -> None:
         """The next frame does not follow on from the last."""
-        self._impulses = {}
+        self.impulses = {}
 
     def play(self, box: Rectangle, thrust: float) -> Rectangle:
         centre, velocity, angle, spin = complex(box.x, box.y), complex(box.vx, box.vy), box.angle, box.spin
@@ -50,8 +52,8 @@ class Knocks:
                 if self.depth > SLACK:
                     shift, twist = _ease(touches, agility)
                     centre, angle = centre + shift, angle + twist
-            elif self._impulses:
-                self._impulses = {}
+            elif self.impulses:
+                self.impulses = {}
             centre, angle = centre + velocity * SOLVER_STEP, angle + spin * SOLVER_STEP
         return Rectangle(
             centre.real, centre.imag, velocity.real, velocity.imag, angle, spin, box.width, box.height
@@ -66,7 +68,9 @@ class Knocks:
             nx, ny, arms = normal.real, normal.imag, normal * offset.conjugate()
             arm, grip_arm = arms.imag, arms.real  # of an impulse along the normal, and across it
             target = -rules.RESTITUTION * (vx * nx + vy * ny + spin * arm)
-            push, grip = total = totals[solid, index] = list(self._impulses.get((solid, index), (0.0, 0.0)))
+            push, grip = total = totals[solid.number, index] = list(
+                self.impulses.get((solid.number, index), (0.0, 0.0))
+            )
             vx, vy = vx + push * nx - grip * ny, vy + push * ny + grip * nx
             spin += agility * (push * arm + grip * grip_arm)
             gives = 1 + agility * arm**2, 1 + agility * grip_arm**2
@@ -89,7 +93,7 @@ class Knocks:
                 changed += abs(push) + abs(grip)
             if changed < _SETTLED:
                 break
-        self._impulses = totals
+        self.impulses = totals
         return complex(vx, vy), spin
 
 

@@ -2,6 +2,7 @@
 
 import math
 import random
+from array import array
 
 from msgspec.structs import replace
 
@@ -20,7 +21,9 @@ def rolling_speed(circle: Circle) -> float:
 
 class ContactNoise:
     def __init__(self, seed: int, scale: float) -> None:
-        self._random, self._scale = random.Random(seed).random, scale
+        self._dice, self._scale = random.Random(seed), scale
+        self._numbers = array("d")  # kept, so that going back is only setting `drawn`
+        self.drawn = 0
 
     def shake_circle(self, circle: Circle, push_x: float, push_y: float) -> None:
         """The official circle is a polygon, which lands on a corner a little to one side.
@@ -51,3 +54,9 @@ class ContactNoise:
         """A knock's outcome hangs on how deep the solver's step first finds it, which is chance."""
         early = (self._random() - 0.5) * self._scale * rules.SOLVER_STEP
         return replace(box, x=box.x + box.vx * early, y=box.y + box.vy * early)
+
+    def _random(self) -> float:
+        while self.drawn >= len(self._numbers):
+            self._numbers.append(self._dice.random())
+        self.drawn += 1
+        return self._numbers[self.drawn - 1]

@@ -8,7 +8,7 @@ import pymunk
 from geofriends.msgs.game import Circle, Point, Rectangle
 from geofriends.sim import arena, rules
 from geofriends.sim.contacts import Solid, Touch, encounters
-from geofriends.sim.knocks import Knocks
+from geofriends.sim.knocks import Impulses, Knocks
 from geofriends.sim.noise import ContactNoise
 
 _DIRECTIONS = {"move_left": -1.0, "move_right": 1.0}
@@ -16,6 +16,8 @@ _KNOCK = 15.0  # px/s that contacts change a frame's velocity by; less is slidin
 _SQUEEZED = 0.1  # px of overlap
 _NEAR_CIRCLE = 8.0  # px; closer, the circle may have touched it during the frame
 _LEAN = 0.002  # radians: the official rectangle rests with its top a hair to the right
+
+_Saved = tuple[Rectangle, bool, bool, Impulses, bool]
 
 
 class RectangleBody:
@@ -43,6 +45,14 @@ class RectangleBody:
         self._resize(state.width, state.height)
         self._knocked = False
         self._squeezed = self._is_squeezed()
+
+    def save(self) -> _Saved:
+        return self.state, self._knocked, self._squeezed, self._knocks.impulses, self._knocks.overhead
+
+    def restore(self, saved: _Saved) -> None:
+        """Leaves it to the caller to move the body."""
+        self.state, self._knocked, self._squeezed, self._knocks.impulses, self._knocks.overhead = saved
+        self._resize(self.state.width, self.state.height)
 
     def act(self, move: str) -> float:
         """Morphs, and returns the sideways force to apply throughout the frame."""
@@ -106,9 +116,8 @@ class RectangleBody:
         self._squeezed = self._is_squeezed()
 
     def _move(self, state: Rectangle) -> None:
-        self.state, body = state, self.body
-        body.position, body.velocity = (state.x, state.y), (state.vx, state.vy)
-        body.angle, body.angular_velocity = state.angle, state.spin
+        self.state = state
+        arena.move(self.body, state)
 
     def _resize(self, width: float, height: float) -> None:
         x, y = width / 2, height / 2
