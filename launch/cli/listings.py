@@ -1,11 +1,14 @@
 """`gf levels` and `gf planners`."""
 
+import contextlib
+import sys
 from typing import Annotated, Any
 
 import typer
 
-from geofriends.launch.cli.options import Json, Planners
-from geofriends.launch.cli.output import as_json, print_table
+from geofriends.launch.cli.options import Json, OwnFollower, Planners
+from geofriends.launch.cli.output import as_json, print_table, printable
+from geofriends.msgs.errors import UserError
 from geofriends.sim.levels import BUNDLED, LevelError, World, load_world
 
 
@@ -42,12 +45,46 @@ def levels(
     )
 
 
-def planners(planner: Planners = None, json: Json = False) -> None:
-    """List the planners, with their characters and parameters."""
+def planners(
+    planner: Planners = None,
+    check: Annotated[
+        str | None,
+        typer.Option(
+            metavar="file.py:Class", help="Try this planner or policy, and say what would go wrong."
+        ),
+    ] = None,
+    follower: OwnFollower = None,
+    world: Annotated[str | None, typer.Option(help="Check on this world's first levels.")] = None,
+    json: Json = False,
+) -> None:
+    """List the planners, with their characters and parameters, or check one."""
+    if check is not None:
+        if planner:
+            raise UserError("--planner has no effect with --check")
+        _check(check, follower or "", world, json)
+    elif follower or world:
+        raise UserError(f"{'--follower' if follower else '--world'} has no effect without --check")
+    else:
+        _list(planner or [], json)
+
+
+def _check(planner: str, follower: str, world: str | None, json: bool) -> None:
+    from geofriends.launch.conformance.check import CHECKS, check
+
+    with contextlib.redirect_stdout(sys.stderr):  # a planner file may print as it loads
+        findings = check(planner, follower, world)
+    for each in findings:
+        verdict = {True: "ok", False: "FAILED", None: "not tried"}[each.passed]
+        print(as_json(each) if json else printable(f"{CHECKS[each.check]}: {verdict}. {each.detail}".strip()))
+    if not all(each.passed for each in findings):
+        raise typer.Exit(1)
+
+
+def _list(named: list[str], json: bool) -> None:
     from geofriends.nodes.agents.registry import Registry
     from geofriends.nodes.runtime.parameters import Parameters
 
-    for name, kind in Registry(planner or ()).planners.items():
+    for name, kind in Registry(named).planners.items():
         about = (kind.__doc__ or "").strip().partition("\n")[0]
         own = Parameters({name: kind()}).describe()
         follower = kind.follower
