@@ -4,6 +4,7 @@ import bdb
 import contextlib
 import logging
 import sys
+from typing import Annotated
 
 import typer
 
@@ -17,10 +18,29 @@ app = typer.Typer(
     cls=OnceEach,
     help="Geometry Friends as a graph of nodes. Try: gf launch circle",
     no_args_is_help=True,
-    add_completion=False,
+    add_completion=True,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"geofriends {version('geofriends')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
 app.command()(start.launch)
 app.command()(start.run)
 app.command()(listings.levels)

@@ -3,6 +3,9 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+import tomllib
+
+import pytest
 
 from support import ROOT
 
@@ -21,3 +24,14 @@ def test_a_built_wheel_plays_outside_the_checkout(gf, tmp_path):
         "launch", "circle", "--speed", "max", "--json", command=[site / "bin/gf"], env=environment
     )
     assert launch.result()["completed"]
+
+
+def test_it_tells_its_version(gf):
+    version = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
+    assert gf("--version").stdout == f"geofriends {version}\n"
+
+
+@pytest.mark.parametrize(("typed", "offered"), [("gf ba", "bag"), ("gf bag verify --fol", "--follower")])
+def test_the_shell_completes_a_word(gf, typed, offered):
+    asked = {"_GF_COMPLETE": "complete_bash", "COMP_WORDS": typed, "COMP_CWORD": str(typed.count(" "))}
+    assert gf(env=os.environ | asked).stdout.split() == [offered]
