@@ -1,6 +1,5 @@
 """Importing this registers geofriends/Circle-v0 and geofriends/Rectangle-v0 with Gymnasium."""
 
-from pathlib import Path
 from typing import Any
 
 import gymnasium
@@ -8,7 +7,9 @@ from gymnasium import spaces
 
 from geofriends.msgs.game import CHARACTERS, MOVES, Character
 from geofriends.sim import rules
-from geofriends.sim.environment import Environment, Observation
+from geofriends.sim.environment import Environment
+from geofriends.sim.level_sets import Levels, Worlds
+from geofriends.sim.observation import FRAME_SKIP, Observation
 
 
 class GeometryFriendsEnv(Environment, gymnasium.Env[Observation, int]):
@@ -17,14 +18,14 @@ class GeometryFriendsEnv(Environment, gymnasium.Env[Observation, int]):
     def __init__(
         self,
         character: Character,
-        world: str | Path | None = None,
-        level: int | None = None,
-        frame_skip: int = 4,
+        world: Worlds | None = None,
+        level: Levels | None = None,
+        frame_skip: int = FRAME_SKIP,
         noise: float = True,
         render_mode: str | None = None,
         action_delay: int = rules.ACTION_DELAY,
     ) -> None:
-        """With no `level`, each reset draws one of the world's."""
+        """Each reset draws one of the levels that `world` and `level` name; either may be a list."""
         super().__init__(character, world, level, frame_skip, noise, render_mode, action_delay)
         self.character = character
         self.action_space = spaces.Discrete(len(MOVES[character]))  # type: ignore[assignment]
@@ -36,7 +37,7 @@ class GeometryFriendsEnv(Environment, gymnasium.Env[Observation, int]):
         """`options={"level": n}` chooses the level for this episode."""
         chosen = self._chosen_level(options)
         super().reset(seed=seed)
-        self._begin(chosen, self.np_random)
+        self._begin(chosen, seed, self.np_random)
         return self._observe(), self._info()
 
     def step(self, action: int) -> tuple[Observation, float, bool, bool, dict[str, Any]]:

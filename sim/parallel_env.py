@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 from gymnasium import spaces
@@ -11,7 +10,9 @@ from pettingzoo import ParallelEnv
 
 from geofriends.msgs.game import CHARACTERS, MOVES, Character
 from geofriends.sim import rules
-from geofriends.sim.environment import Environment, Observation
+from geofriends.sim.environment import Environment
+from geofriends.sim.level_sets import Levels, Worlds
+from geofriends.sim.observation import FRAME_SKIP, Observation
 
 Observations = dict[Character, Observation]
 Infos = dict[Character, dict[str, Any]]
@@ -25,14 +26,14 @@ class GeometryFriendsParallelEnv(Environment, ParallelEnv):  # type: ignore[misc
 
     def __init__(
         self,
-        world: str | Path | None = None,
-        level: int | None = None,
-        frame_skip: int = 4,
+        world: Worlds | None = None,
+        level: Levels | None = None,
+        frame_skip: int = FRAME_SKIP,
         noise: bool = True,
         render_mode: str | None = None,
         action_delay: int = rules.ACTION_DELAY,
     ) -> None:
-        """With no `level`, each reset draws one of the world's."""
+        """Each reset draws one of the levels that `world` and `level` name; either may be a list."""
         super().__init__("both", world, level, frame_skip, noise, render_mode, action_delay)
         self.possible_agents = list(CHARACTERS)
         self.agents: list[Character] = []
@@ -54,7 +55,7 @@ class GeometryFriendsParallelEnv(Environment, ParallelEnv):  # type: ignore[misc
         chosen = self._chosen_level(options)
         if seed is not None:
             self.np_random, _ = np_random(seed)
-        self._begin(chosen, self.np_random)
+        self._begin(chosen, seed, self.np_random)
         self.agents = list(CHARACTERS)
         return {who: self._observe() for who in CHARACTERS}, {who: self._info() for who in CHARACTERS}
 

@@ -1,12 +1,17 @@
 """The interface of a follower: the part of the controller that plays one type of plan."""
 
+from collections import deque
 from functools import cached_property
-from typing import ClassVar, Generic, TypeVar
+from typing import TYPE_CHECKING, ClassVar, Generic, TypeVar
 
 from msgspec import Struct
 
 from geofriends.msgs.agent import Insight, Route
 from geofriends.msgs.game import Character, Level, Move, Role, State, characters_of
+
+if TYPE_CHECKING:
+    from geofriends.nodes.agents.forward import ForwardModel
+    from geofriends.sim.game import Game
 
 R = TypeVar("R", bound=Route)
 P = TypeVar("P", bound=Struct)
@@ -17,8 +22,9 @@ class NoParameters(Struct):
 
 
 class Playing:
-    """Whom an agent plays."""
+    """Whom an agent plays, and where."""
 
+    level: Level
     role: Role
 
     @property
@@ -30,6 +36,12 @@ class Playing:
         if self.role == "both":
             raise AttributeError("a team has no one character; use `characters`, and `state.body(character)`")
         return self.role
+
+    @cached_property
+    def _forward_model(self) -> "ForwardModel":
+        from geofriends.nodes.agents.forward import ForwardModel  # few agents need the physics
+
+        return ForwardModel(self.level)
 
 
 class Follower(Playing, Generic[R, P]):
@@ -50,6 +62,7 @@ class Follower(Playing, Generic[R, P]):
         self.route, self.level, self.role, self.parameters = route, level, role, parameters
         self.replan_reason: str | None = None
         self.notes: list[str] = []
+        self.late_moves: deque[dict[Character, Move]] = deque(maxlen=level.action_delay)  # yet to act
 
     def step(self, state: State) -> Move | dict[Character, Move]:
         """The move, or a team's moves by character. It is called once a frame, even after `ask_for_plan`."""
@@ -58,6 +71,10 @@ class Follower(Playing, Generic[R, P]):
     def insight(self) -> Insight:
         """The last step's inside, for the status topic. It must change nothing."""
         return Insight()
+
+    def game(self, state: State) -> "Game":
+        """A game of its own at this state, in which its `late_moves` are still to act."""
+        return self._forward_model.at(state, self.late_moves)
 
     def ask_for_plan(self, reason: str) -> None:
         """Has the controller ask for a new plan, and go on asking, ever more slowly, until it gets one."""

@@ -59,6 +59,7 @@ class Following:
                     f"the follower {follower.name} chose {move!r}; the {who} has {', '.join(known)}"
                 )
             moves[who] = known[known.index(move)]  # plain text, also for numpy's
+        follower.late_moves.append(moves)
         return moves
 
     def take_notes(self) -> list[str]:

@@ -1,13 +1,16 @@
 """The interface of a planner."""
 
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from msgspec import Struct
 
 from geofriends.msgs.agent import Failure, Marker, Route
 from geofriends.msgs.game import CHARACTERS, Circle, Level, Obstacle, Point, Rectangle, Role, State
 from geofriends.nodes.agents.follower import Follower, Playing
+
+if TYPE_CHECKING:
+    from geofriends.sim.game import Game
 
 
 @dataclass
@@ -36,6 +39,10 @@ class Problem(Playing):
     def obstacles(self) -> list[Obstacle]:
         """Those that block this character."""
         return self.level.obstacles_for(self.character)
+
+    def game(self) -> "Game":
+        """A game of the planner's own at `state`, to try moves in. Each call gives a new one."""
+        return self._forward_model.at(self.state)
 
 
 class Planner(Struct):

@@ -1,4 +1,4 @@
-"""Loads one class of a user's, and checks that it is a planner or a follower."""
+"""Loads one class of a user's, and checks that it is a planner, a policy or a follower."""
 
 import inspect
 from dataclasses import dataclass
@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from geofriends.msgs.agent import Route
 from geofriends.msgs.errors import UserError, describe, unknown
+from geofriends.msgs.game import ROLES
 from geofriends.nodes.agents.follower import Follower
 from geofriends.nodes.agents.planner import Planner
 from geofriends.nodes.runtime.parameters import Parameters
@@ -57,11 +58,19 @@ def load_planner(origin: Path | EntryPoint, attribute: str, label: str) -> Plugi
     code, kind = _import(origin, attribute, label)
     if _is_a(kind, Follower):
         raise UserError(f"{label} is a follower; name it with --follower")
-    if not _is_a(kind, Planner):
-        raise UserError(f"{label} is not a subclass of geofriends.nodes.agents.Planner")
-    _check(kind, label)
+    if _is_a(kind, Planner):
+        planner = kind
+    elif isinstance(kind, type) and hasattr(kind, "act"):
+        from geofriends.nodes.agents.learned import as_planner
+
+        planner = as_planner(kind, label)
+    else:
+        raise UserError(
+            f"{label} is not a subclass of geofriends.nodes.agents.Planner, nor a class with `act`"
+        )
+    _check(planner, label)
     _declare_data(kind, code, label)
-    return Plugin(kind, code, attribute)
+    return Plugin(planner, code, attribute)
 
 
 def load_follower(origin: Path | EntryPoint, attribute: str, label: str) -> Plugin:
@@ -101,7 +110,9 @@ def _declare_data(kind: Any, code: "Code", label: str) -> None:
 
 
 def _check(planner: type[Planner], label: str) -> None:
-    follower = planner.follower
+    follower, roles = planner.follower, planner.characters
+    if not (isinstance(roles, tuple | list | set) and roles and all(role in ROLES for role in roles)):
+        raise UserError(f"{label}: `characters` must be a tuple such as ('circle',), not {roles!r}")
     if follower and not (_is_a(follower, Follower) and _is_a(getattr(follower, "route_type", None), Route)):
         raise UserError(f"{label}: a follower must be a Follower with a `route_type`, such as Path")
     try:
