@@ -66,6 +66,12 @@ def info(name: Name, graph: Graph = DEFAULT_GRAPH) -> None:
         print(f"{role} count: {len(names)}", *names, sep="\n  ")
 
 
+@app.command("type")
+def show_type(name: Name, graph: Graph = DEFAULT_GRAPH) -> None:
+    """Print a topic's type, as `gf interface show` takes it."""
+    print(_find(name, None, graph).type.__name__)
+
+
 @app.command()
 def echo(
     name: Name,
