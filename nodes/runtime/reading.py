@@ -41,6 +41,9 @@ class _Bare(str):
     """A word without quotes, whose meaning is still open."""
 
 
+_BLANK = _Bare("null")  # where no value was written
+
+
 def read(text: str, annotation: Any = Any, limit: int = MAX_CHARACTERS) -> Any:
     """Plain data, for `msgspec.convert` to check. Raises `ValueError` if the text is no value at all."""
     if len(text) > limit:
@@ -74,6 +77,8 @@ def quoted(text: str) -> str:
 
 def as_typed(value: Any) -> str:
     """What to type for a part of what `parse` gave, so that `read` can take it once its type is known."""
+    if value is _BLANK:
+        return ""
     return str(value) if isinstance(value, _Bare) else _in_flow(value)
 
 
@@ -105,7 +110,7 @@ def parse(text: str) -> Any:
     def data(node: yaml.Node) -> Any:
         match node.id, node.tag.removeprefix("tag:yaml.org,2002:"):  # type: ignore[attr-defined]
             case "scalar", "bare" | "int" | "float" | "bool" | "null":
-                return _Bare(node.value or "null")
+                return _Bare(node.value) if node.value else _BLANK
             case "scalar", "str":
                 return node.value
             case "scalar", "binary":

@@ -136,6 +136,12 @@ def test_a_dump_gives_back_every_kind_of_value(files, text):
     assert fresh.changed(fresh.changes(values)).values() == tuned.values()
 
 
+def test_a_blank_is_empty_text_or_null(files):
+    odd = Parameters({"": Odd(text="a", anything=1)})
+    values = files(under("/node", "{text: , anything: }")).values_for("/node", odd)
+    assert odd.changes(values) == {"text": "", "anything": None}
+
+
 def test_tune_dump_load_and_launch_again(gf, tmp_path):
     def load(node, text):
         (tmp_path / "new.yaml").write_text(text)
