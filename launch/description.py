@@ -93,6 +93,10 @@ class Description(Struct, forbid_unknown_fields=True):
 
     def select(self, name: str) -> list[NodeSpec]:
         found = [spec for spec in self.nodes if matches(name, spec)]
+        if not found and any(program.name == absolute(name) for program in self.programs):
+            raise UserError(
+                f"{name} is a program; set its parameters in its `command`, or with --params-file"
+            )
         if not found:
             role, _, kind = name.strip("/").partition("/")
             others = [spec.name for spec in self.nodes if spec.character and spec.kind == kind]

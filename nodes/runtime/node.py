@@ -141,10 +141,13 @@ def sender_of(message: Message) -> str:
 
 def _bind(service: Callable[..., Any], arguments: dict[str, Any]) -> Callable[[], Any]:
     """Checks a request's arguments against the service's own signature."""
-    signature = inspect.signature(service)
+    signature = inspect.signature(service, eval_str=True)
     try:
         signature.bind(**arguments)
-        types = {name: each.annotation for name, each in signature.parameters.items()}
+        hints = {
+            name: p.annotation for name, p in signature.parameters.items() if p.annotation is not p.empty
+        }
+        types = dict.fromkeys(arguments, Any) | hints
         typed = {name: msgspec.convert(fit(v, types[name]), types[name]) for name, v in arguments.items()}
     except (TypeError, ValueError, RecursionError) as error:
         takes = ", ".join(signature.parameters) or "no arguments"
