@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from geofriends.launch.cli import bag, bench, draw, entry, graph, listings, start, topic
+from geofriends.launch.cli import bag, bench, draw, entry, graph, interface, listings, start, topic
 from geofriends.launch.cli.words import OnceEach
 from geofriends.msgs.errors import UserError
 
@@ -48,7 +48,7 @@ app.command()(listings.planners)
 app.command()(draw.draw)
 app.command()(bench.bench)
 app.command()(entry.entry)
-for group in (topic.app, graph.node, graph.param, graph.service, bag.app):
+for group in (topic.app, graph.node, graph.param, graph.service, interface.app, bag.app):
     app.add_typer(group, no_args_is_help=True)
 
 
