@@ -5,6 +5,7 @@ reserves the room that this takes, and nothing solid is put there later. So the 
 order in which they were placed. Levels for both characters come from `team_levels`.
 """
 
+import math
 import random
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -14,12 +15,13 @@ from msgspec.structs import replace
 
 from geofriends.msgs.game import Character, Level, Obstacle, Point, Role
 from geofriends.sim import rules
-from geofriends.sim.team_levels import team_level
+from geofriends.sim.team_levels import DIAMOND_SPACING, team_level
 
 _FEWEST_FEATURES, _MOST_FEATURES, _ATTEMPTS = 2, 6, 120
 _SLAB = 24  # px of thickness
 _SECONDS, _SECONDS_A_FEATURE = 30.0, 15.0
 _DIAMOND_CHANCE, _COLOR_CHANCE = 0.6, 0.2
+_DIAMOND_ATTEMPTS = 12
 
 
 class _Build(NamedTuple):
@@ -181,15 +183,18 @@ class _Draft:
         return True
 
     def _add_diamond(self) -> None:
+        """Puts one over the last ledge, unless that is crowded with diamonds already."""
         ledge = self._ledge
-        x = ledge.x + self._dice.randint(60, int(ledge.width) - 60)
-        height = self._dice.randint(self._build.half, self._build.reach)
-        column = Obstacle(x - 55, ledge.y - height - 30, 110, height + 30)
-        if _overlap([column], self._solids + rules.border(1000)):
-            height = self._build.half
-        else:
-            self._room.append(column)
-        self._diamonds.append((x, ledge.y - height))
+        for _ in range(_DIAMOND_ATTEMPTS):
+            x = ledge.x + self._dice.randint(60, int(ledge.width) - 60)
+            height = self._dice.randint(self._build.half, self._build.reach)
+            column = Obstacle(x - 55, ledge.y - height - 30, 110, height + 30)
+            is_clear = not _overlap([column], self._solids + rules.border(1000))
+            place = x, ledge.y - (height if is_clear else self._build.half)
+            if all(math.dist(place, other) >= DIAMOND_SPACING for other in self._diamonds):
+                self._room += [column] if is_clear else []
+                self._diamonds.append(place)
+                return
 
     def _clutter(self) -> Obstacle:
         between = self._dice.randint
@@ -215,7 +220,7 @@ class _Draft:
             description=", ".join(self.features),
             starts={self._character: self._start},
             diamonds=tuple(self._diamonds),
-            obstacles=(*solids, *passable),
+            obstacles=tuple(map(_cropped, solids + passable)),
             time_limit=_SECONDS + _SECONDS_A_FEATURE * len(self.features),
         )
 
@@ -247,6 +252,13 @@ def generate(role: Role, seed: int, hard: bool = False) -> Level:
 
 def _above(ledge: Obstacle, height: int) -> Obstacle:
     return Obstacle(ledge.x, ledge.y - height, ledge.width, height)
+
+
+def _cropped(box: Obstacle) -> Obstacle:
+    """The official game's menu would draw the rest outside the level's preview."""
+    left, top = max(box.x, 0), max(box.y, 0)
+    right, bottom = min(box.right, rules.ARENA_WIDTH), min(box.bottom, rules.ARENA_HEIGHT)
+    return Obstacle(left, top, right - left, bottom - top, box.color)
 
 
 def _overlap(these: list[Obstacle], those: list[Obstacle]) -> bool:

@@ -1,9 +1,13 @@
 """Generated levels."""
 
+import math
+from itertools import combinations
+
 import pytest
 
 from geofriends.msgs.game import CHARACTERS
 from geofriends.sim import load_world
+from geofriends.sim.burial import burial
 from geofriends.sim.generator import generate
 from geofriends.sim.starts import free_starts
 from geofriends.sim.writing import world_xml
@@ -41,7 +45,13 @@ def test_only_hard_levels_have_a_ledge_that_the_rectangle_is_not_known_to_climb(
 def test_levels_for_both_have_every_manoeuvre_and_free_starts():
     levels = [generate("both", seed) for seed in range(60)]
     features = {name for level in levels for name in level.description.split(", ")}
-    assert features == {"catch", "changing places", "lift", "step", "drop", "ferry", "split", "shelf"}
+    assert features == {
+        *("perch", "balcony", "catch", "changing places", "lift"),
+        *("step", "drop", "wall", "hurdle", "pit", "ferry"),
+        *("gate", "tunnel", "slot", "shelf"),
+    }
+    assert len({level.description for level in levels}) >= 40
+    assert not any(burial(level, diamond) for level in levels for diamond in level.diamonds)
     assert all(free_starts(level) == level.starts for level in levels)
     assert generate("both", 7) == levels[7] and world_xml(levels)
 
@@ -51,6 +61,12 @@ def test_starts_and_diamonds_are_in_the_open(levels):
         assert free_starts(level) == level.starts
         for box in level.obstacles_for(*level.starts):
             assert not any(box.x < x < box.right and box.y < y < box.bottom for x, y in level.diamonds)
+
+
+def test_no_two_diamonds_overlap_and_no_block_leaves_the_screen(levels):
+    boxes = [box for level in levels for box in level.obstacles]
+    assert all(0 <= box.x < box.right <= 1280 and 0 <= box.y < box.bottom <= 800 for box in boxes)
+    assert all(math.dist(*pair) > 71 for level in levels for pair in combinations(level.diamonds, 2))
 
 
 def test_they_survive_a_level_file(levels, tmp_path):
