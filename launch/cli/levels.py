@@ -1,0 +1,138 @@
+"""`gf levels` and `gf generate`."""
+
+import itertools
+import logging
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from geofriends.launch.cli.options import Json, Overwrite
+from geofriends.launch.cli.output import as_json, print_table, printable
+from geofriends.msgs.errors import UserError, unknown
+from geofriends.msgs.files import check_free, is_device, replacing
+from geofriends.msgs.game import ROLES
+from geofriends.sim.levels import BUNDLED, LevelError, World, load_world
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+MAX_LEVELS = 1000  # so that the file stays within the size that can be read
+
+
+def levels(
+    world: Annotated[
+        str | None, typer.Argument(help="A level file or a bundled world; by default, all bundled.")
+    ] = None,
+    check: Annotated[
+        bool,
+        typer.Option(
+            "--check",
+            help="Name each diamond that is outside the arena, inside a block or out of racer's reach, "
+            "and each level that is refused. The exit status is 1 if there is any.",
+        ),
+    ] = False,
+    json: Json = False,
+) -> None:
+    """List a world's levels, or check their diamonds."""
+    worlds = [load_world(name) for name in (BUNDLED if world is None else [world])]
+    places = [(each, number) for each in worlds for number in each.numbers]
+    if check:
+        _check(places, json)
+    elif json:
+        for place in places:
+            print(as_json(_level_row(*place)))
+    else:
+        headings = ["world", "level", "characters", "diamonds", "obstacles", "limit", "description"]
+        print_table(headings, (_cells(_level_row(*place)) for place in places))
+
+
+def generate(
+    characters: Annotated[str, typer.Argument(metavar="circle|rectangle|both", help="Who plays the levels.")],
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="WORLD.xml", help="The level file to write.")
+    ],
+    count: Annotated[int, typer.Option("--levels", min=1, max=MAX_LEVELS, help="How many levels.")] = 10,
+    seed: Annotated[int, typer.Option(min=0, max=2**31, help="Another seed gives other levels.")] = 0,
+    overwrite: Overwrite = False,
+) -> None:
+    """Make a world of random levels, each of which racer has solved."""
+    from geofriends.launch.solved_levels import solved_levels
+    from geofriends.sim.writing import world_xml
+
+    if characters not in ROLES:
+        raise unknown("kind of level", characters, ROLES)
+    if output.suffix.lower() != ".xml" and not is_device(output):
+        raise UserError(f"{output}: the name must end in .xml")
+    check_free(output, overwrite)
+    with replacing(output) as draft, draft.open("wb") as file:  # a bad path fails here, before the work
+        with _progress() as bar:
+            found = itertools.islice(solved_levels(characters, seed), count)
+            chosen = list(bar.track(found, count, description="generating"))
+        check_free(output, overwrite)
+        file.write(world_xml(chosen))
+    logging.getLogger("gf generate").info("wrote %s to %s", _counted(count, "level"), output)
+
+
+def _check(places: list[tuple[World, int]], json: bool) -> None:
+    from geofriends.launch.level_check import faults_of
+
+    faulty, bar = 0, _progress()
+    task = bar.add_task("checking", total=len(places))
+    for world, number in places:
+        row, name = _level_row(world, number), f"{world.name}, level {number}"
+        try:
+            with bar:  # it leaves the screen before anything is printed
+                faults = [] if row["refused"] else faults_of(world.source, world.level(number))
+        except UserError as error:
+            raise UserError(f"{printable(name)}: {error}") from error
+        bar.advance(task)
+        remarks = [f"refused: {row['refused']}"] if row["refused"] else faults
+        faulty += bool(remarks)
+        if json:
+            print(as_json(row | {"faults": faults}), flush=True)
+        else:
+            for remark in remarks:
+                print(printable(f"{name}: {remark}"), flush=True)
+    if not json:
+        verdict = f"found faults in {faulty}" if faulty else "racer caught every diamond"
+        print(f"Checked {_counted(len(places), 'level')}, and {verdict}.")
+    if faulty:
+        raise typer.Exit(1)
+
+
+def _progress() -> "Progress":
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    console, columns = Console(stderr=True), (*Progress.get_default_columns(), MofNCompleteColumn())
+    return Progress(
+        *columns, console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal
+    )
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
+def _cells(row: dict[str, Any]) -> list[object]:
+    if row["refused"]:
+        return [row["world"], row["level"], "", "", "", "", f"refused: {row['refused']}"]
+    sizes = row["diamonds"], row["obstacles"], f"{row['time_limit']:g} s"
+    return [row["world"], row["level"], " and ".join(row["characters"]), *sizes, row["description"]]
+
+
+def _level_row(world: World, number: int) -> dict[str, Any]:
+    row = {"world": world.name, "level": number}
+    try:
+        level = world.level(number)
+    except LevelError as error:
+        return row | {"refused": str(error).removeprefix(f"{world.source}, level {number}: ")}
+    return row | {
+        "characters": list(level.starts),
+        "diamonds": len(level.diamonds),
+        "obstacles": len(level.obstacles),
+        "time_limit": level.time_limit,
+        "description": level.description,
+        "refused": None,
+    }
