@@ -1,7 +1,8 @@
 """A launch's description as `gf bench` and `gf draw` play it: in one process, with one planner an agent."""
 
 import logging
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +27,19 @@ class Lineup(Struct):
 
     planners: dict[Role, str]
     nodes: list[NodeSpec]
+    effects: dict[str, list[str]] = {}  # for each override, the keys of `parameters` that it has set
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        """Spelt as on the command line."""
+        return {
+            f"{spec.name[1:]}.{name}": value for spec in self.nodes for name, value in spec.parameters.items()
+        }
+
+    @property
+    def followers(self) -> list[str]:
+        """The controllers' own, as file.py:Class."""
+        return list(dict.fromkeys(spec.follower for spec in self.nodes if spec.follower))
 
     @property
     def kit(self) -> str:
@@ -34,7 +48,6 @@ class Lineup(Struct):
 
 
 def chosen_planners(description: Description) -> dict[Role, str]:
-    """Files are named through any symlink, as their neighbours are found."""
     planners = {}
     for spec in _playing(description):
         if spec.kind != "planner" or not spec.character:
@@ -44,39 +57,76 @@ def chosen_planners(description: Description) -> dict[Role, str]:
             registry = Registry(spec.planners)
             name = make_node(spec).get_parameter("planner")
             choice = next((each for each in spec.planners if registry.name_of(each) == name), name)
-        path, _, attribute = choice.rpartition(":")
-        planners[spec.character] = f"{Path(path).expanduser().resolve()}:{attribute}" if path else choice
+        planners[spec.character] = resolved(choice)
     return planners
+
+
+def resolved(plugin: str) -> str:
+    """A file is named through any symlink, as its neighbours are found."""
+    path, _, attribute = plugin.rpartition(":")
+    return f"{Path(path).expanduser().resolve()}:{attribute}" if path else plugin
 
 
 def line_up(
     descriptions: Sequence[Description], overrides: Mapping[str, Any], registry: Registry
 ) -> list[Lineup]:
     """Each override goes to the nodes where it has an effect, and is refused if there are none."""
-    lineups, used = [], set[str]()
+    return [lineup for (lineup,) in line_up_each(descriptions, [overrides], registry)]
+
+
+def line_up_each(
+    descriptions: Sequence[Description],
+    choices: Sequence[Mapping[str, Any]],
+    registry: Registry,
+    swept: Collection[str] = (),
+) -> list[list[Lineup]]:
+    """Each description's lineup for each choice of overrides, which differ only in the `swept` values."""
+    found, used = [], set[str]()
     refusals: dict[str, UserError] = {}
     for description in descriptions:
-        lineups.append(lineup := Lineup(chosen_planners(description), []))
+        planners = chosen_planners(description)
+        effects: dict[str, list[str]] = {key: [] for key in choices[0]}
+        nodes: list[list[NodeSpec]] = [[] for _ in choices]
         for spec in _playing(description):
-            name = registry.name_of(lineup.planners[spec.character]) if spec.character else ""
-            parameters = _in_effect(spec, name, registry)
-            for key in (key for key in overrides if matches(key.partition(".")[0], spec)):
-                try:
-                    first = parameters.full_names(key)[0]
-                except UserError as error:
-                    refusals.setdefault(key, error)
-                    continue
-                if first in _CHOSEN:
-                    raise UserError(
-                        f"{key} is chosen by the benchmark or the picture; see --help for its options"
+            name = registry.name_of(planners[spec.character]) if spec.character else ""
+            offered = Registry(registry.files, spec.follower) if spec.follower else registry
+            parameters = _in_effect(spec, name, offered)
+            targets = _targets(spec, parameters, choices[0], refusals)
+            if swept and (group := _declared_group(spec, name, offered)):
+                idle = [key for key in swept if not any(n.startswith(group) for n in targets.get(key, ()))]
+                targets = {key: names for key, names in targets.items() if key not in idle}
+            for key, names in targets.items():
+                effects[key] += (f"{spec.name[1:]}.{short_name(each)}" for each in names)
+            for own, overrides in zip(nodes, choices, strict=True):
+                changed = reduce(Parameters.changed, ({key: overrides[key]} for key in targets), parameters)
+                own.append(
+                    replace(
+                        spec, parameters=_canonical(changed), planners=(), follower=resolved(spec.follower)
                     )
-                parameters = parameters.changed({key: overrides[key]})
-                used.add(key)
-            lineup.nodes.append(replace(spec, parameters=_canonical(parameters), planners=()))
-    for key in (key for key in overrides if key not in used):
+                )
+        effects = {key: names for key, names in effects.items() if names}
+        found.append([Lineup(planners, own, effects) for own in nodes])
+        used |= effects.keys()
+    for key in (key for key in choices[0] if key not in used):
         descriptions[0].set_parameters({} if key in refusals else {key: ""})  # names a wrong node
         raise refusals.get(key) or UserError(f"{key} has no effect here")
-    return lineups
+    return found
+
+
+def _targets(
+    spec: NodeSpec, parameters: Parameters, keys: Iterable[str], refusals: dict[str, UserError]
+) -> dict[str, list[str]]:
+    """The node's parameters that each key means. Why one means none is added to `refusals`."""
+    targets = {}
+    for key in (key for key in keys if matches(key.partition(".")[0], spec)):
+        try:
+            targets[key] = parameters.full_names(key)
+        except UserError as error:
+            refusals.setdefault(key, error)
+            continue
+        if targets[key][0] in _CHOSEN:
+            raise UserError(f"{key} is chosen by the benchmark or the picture; see --help for its options")
+    return targets
 
 
 def _playing(description: Description) -> Iterable[NodeSpec]:
@@ -103,6 +153,17 @@ def _in_effect(spec: NodeSpec, planner: str, registry: Registry) -> Parameters:
     for name in node.parameters.given.keys() - parameters.given.keys() - {"planner"}:
         _log.warning("the launch file's %s has no effect with %s", name, planner)
     return parameters
+
+
+def _declared_group(spec: NodeSpec, planner: str, registry: Registry) -> str:
+    """The prefix of the controller's parameters, if a planner of one's own says which follower it has."""
+    if spec.kind != "controller" or not (
+        (plugin := registry.plugins[planner]).code and plugin.planner.follower
+    ):
+        return ""
+    follower = registry.follower_of(planner, plugin.tag)
+    is_racers_team = spec.character == "both" and registry.followers[follower].code is None  # has a second
+    return "" if is_racers_team else f"{registry.group_of(follower)}."
 
 
 def _canonical(parameters: Parameters) -> dict[str, Any]:

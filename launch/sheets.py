@@ -4,6 +4,7 @@ import csv
 import io
 import math
 from collections.abc import Iterator, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Literal, TypeVar, get_origin
 
@@ -12,6 +13,7 @@ import msgspec
 from geofriends.msgs.errors import UserError
 
 S = TypeVar("S", bound=msgspec.Struct)
+_fields = cache(msgspec.structs.fields)
 
 
 class Sheet:
@@ -30,7 +32,9 @@ class Sheet:
         self.newline = next(end for end in ("\r\n", "\r", "\n", "") if f"{first}{end}" in text) or "\n"
         lines = io.StringIO(text, newline="")
         self._reader = csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True)
-        self.columns = [name.lower() for name in next(self._filled(), [])]
+        self.header = next(self._filled(), [])
+        self.columns = [name.lower() for name in self.header]
+        self.cells: list[str] = []  # of the row that was read last
         if missing := [name for name in required if name not in self.columns]:
             raise self.error(f"the header lacks {', '.join(missing)}")
 
@@ -38,6 +42,7 @@ class Sheet:
         for cells in self._filled():
             if any(cells[len(self.columns) :]):
                 raise self.error("more cells than columns; is there a decimal comma?")
+            self.cells = cells
             yield {name: cell for name, cell in zip(self.columns, cells, strict=False) if cell}
 
     def error(self, reason: object) -> UserError:
@@ -54,21 +59,21 @@ class Sheet:
 def convert_cells(cells: dict[str, str], kind: type[S]) -> S:
     """Each cell is read by its field's type."""
     values = {}
-    for field in msgspec.structs.fields(kind):
+    for field in _fields(kind):
         if (cell := cells.get(field.name)) is not None:
             try:
-                values[field.name] = cell if _is_text(field.type) else _number(cell, field.type)
-            except ValueError:
-                hint = "; save it with a decimal point" if "," in cell else ""
+                values[field.name] = _value(cell, field.type)
+            except (ValueError, RecursionError):
+                hint = "; save it with a decimal point" if "," in cell and "{" not in cell else ""
                 raise ValueError(f"{field.name} cannot be {cell[:40]!r}{hint}") from None
     return msgspec.convert(values, kind, strict=False)
 
 
-def _is_text(annotation: object) -> bool:
-    return annotation is str or get_origin(annotation) is Literal
-
-
-def _number(cell: str, annotation: object) -> object:
+def _value(cell: str, annotation: object) -> object:
+    if annotation is str or get_origin(annotation) is Literal:
+        return cell
+    if get_origin(annotation) is dict:
+        return msgspec.json.decode(cell, type=dict)
     if annotation is not bool and not math.isfinite(float(cell)):
         raise ValueError
     return msgspec.convert(cell if annotation is bool else float(cell), annotation, strict=False)

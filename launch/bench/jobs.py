@@ -1,6 +1,7 @@
-"""The runs that a benchmark is made of, and the row that each leaves."""
+"""The runs that a benchmark is made of."""
 
 import copy
+import itertools
 import logging
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -9,25 +10,21 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
+from geofriends.launch.bench.rows import Row, key_of
 from geofriends.launch.bench.sources import Fingerprint, fingerprint
+from geofriends.launch.bench.variants import Sweeps, name_followers, vary
 from geofriends.launch.description import Description, load_launch
-from geofriends.launch.lineups import Lineup, chosen_planners, line_up
+from geofriends.launch.lineups import Lineup, chosen_planners
 from geofriends.launch.pairs import is_pair
-from geofriends.launch.tally import Summary
 from geofriends.msgs.errors import UserError
 from geofriends.msgs.game import ROLES, Level, Role, characters_of, role_of
 from geofriends.nodes.agents.registry import Registry, Unplayable
 from geofriends.nodes.planner.setup import Settings
 from geofriends.sim.levels import BUNDLED, LevelError, World, load_world
 
+MAX_RUNS = 1_000_000
 _GRACE = 5.0  # seconds for a planner's node to report a hang by itself
 _log = logging.getLogger("gf bench")
-
-
-class Row(Summary, omit_defaults=True):
-    """`error` says why a run was lost to a crash or a hang."""
-
-    error: str = ""
 
 
 class Job(Struct):
@@ -37,18 +34,8 @@ class Job(Struct):
     lost: Row  # the row if it cannot be played, which also says which level and seed it is
     patience: float  # seconds with no progress after which it counts as hung
     fingerprint: Fingerprint
+    swept: list[str]  # those of its row's parameters that a sweep has set
     record: bool = False
-
-    @property
-    def title(self) -> str:
-        return "{}, level {}, {}, seed {}".format(*key_of(self.lost))
-
-
-Key = tuple[str, int, str, int]
-
-
-def key_of(row: Summary) -> Key:
-    return row.world, row.level, row.planner, row.seed
 
 
 def make_jobs(
@@ -58,8 +45,10 @@ def make_jobs(
     seeds: Sequence[int],
     overrides: dict[str, Any],
     launch: Description | None = None,
+    sweeps: Sweeps | None = None,
+    followers: Sequence[str] = (),
 ) -> list[Job]:
-    """Worlds × levels × planners × seeds, less the levels that are refused or that a planner cannot play.
+    """Planners × variants × worlds × levels × seeds, less the levels that are refused or cannot be played.
 
     Without a `launch`, each level gets the bundled one for its characters.
     """
@@ -88,17 +77,56 @@ def make_jobs(
             del graphs[key]
     if not graphs:
         raise UserError(next(iter(skipped), "there is nothing to play"))
-    lineups = dict(zip(graphs, line_up(list(graphs.values()), overrides, registry), strict=True))
+    followed = _with_followers(graphs, followers, registry)
+    varied = vary(list(followed.values()), overrides, sweeps or {}, registry)
+    played = [
+        (planner, follower, lineups, [each for each in courses if role_of(each[1].starts) == role])
+        for (role, planner, follower), lineups in zip(followed, varied, strict=True)
+    ]
+    if (count := len(seeds) * sum(len(lineups) * len(own) for *_, lineups, own in played)) > MAX_RUNS:
+        raise UserError(f"that is {count:,} runs, and the limit is {MAX_RUNS:,}")
     for reason in skipped:
         _log.warning("skipped: %s", reason)
-    jobs = [
-        _first_job(world, level, lineup, registry)
-        for planner in planners or [""]
-        for world, level in courses
-        if (lineup := lineups.get((role_of(level.starts), planner)))
-    ]
+    jobs: list[Job] = []
+    prints: dict[object, Fingerprint] = {}
+    for _, follower, lineups, own in sorted(played, key=lambda each: [*planners, ""].index(each[0])):
+        for label, lineup in lineups.items():
+            swept = [name for key in sweeps or () for name in lineup.effects.get(key, ())]
+            kit, patience = lineup.kit, _timeout(lineup) + _GRACE
+            for world, level in own:
+                code = world.source, kit, *lineup.planners.values(), *lineup.followers
+                if code not in prints:
+                    prints[code] = fingerprint(world.source, lineup, registry)
+                lost = _lost(world, level, lineup, registry)
+                lost.game, lost.follower = "official" if kit else "simulator", follower
+                lost.variant = f"follower={follower} {label}".rstrip() if follower else label
+                jobs.append(Job(world.source, level, lineup, lost, patience, prints[code], swept))
     unique = {key_of(job.lost): job for job in jobs}.values()
     return [replace(job, lost=replace(job.lost, seed=seed)) for job in unique for seed in seeds]
+
+
+def _with_followers(
+    graphs: dict[tuple[Role, str], Description], followers: Sequence[str], registry: Registry
+) -> dict[tuple[Role, str, str], Description]:
+    """Also by follower. A planner whose plans a follower cannot play keeps its own, and is played once."""
+    agents = {
+        key: [(registry.name_of(spec), role) for role, spec in chosen_planners(description).items()]
+        for key, description in graphs.items()
+    }
+    for own in {spec.follower for each in graphs.values() for spec in each.nodes} - {""}:  # a launch file's
+        Registry(registry.files, own).check_followed(itertools.chain(*agents.values()))
+    followed = {}
+    for name, follower in name_followers(followers).items():
+        offered = Registry(registry.files, follower)
+        offered.check_followed(itertools.chain(*agents.values()))
+        for key, description in graphs.items():
+            if any(offered.is_followed(*agent) for agent in agents[key]):
+                followed[*key, name] = copy.deepcopy(description)
+                followed[*key, name].follow_with(follower)
+            elif not follower:
+                followed[*key, ""] = description
+    left_out = graphs.keys() - {key[:2] for key in followed}
+    return followed | {(*key, ""): description for key, description in graphs.items() if key in left_out}
 
 
 def _levels(
@@ -119,8 +147,8 @@ def _description(launch: Description | None, role: Role, planners: Sequence[str]
     return description
 
 
-def _first_job(world: World, level: Level, lineup: Lineup, registry: Registry) -> Job:
-    lost = Row(
+def _lost(world: World, level: Level, lineup: Lineup, registry: Registry) -> Row:
+    return Row(
         world=world.name,
         level=level.number,
         character=role_of([who for role in lineup.planners for who in characters_of(role)]),
@@ -137,11 +165,11 @@ def _first_job(world: World, level: Level, lineup: Lineup, registry: Registry) -
         score=0.0,
         plan_seconds=0.0,
         play_seconds=0.0,
-        game="official" if lineup.kit else "simulator",
+        game="simulator",
+        parameters=lineup.parameters,
     )
-    timeout = max(
-        spec.parameters.get("timeout", Settings().timeout) for spec in lineup.nodes if spec.kind == "planner"
-    )
-    return Job(
-        world.source, level, lineup, lost, timeout + _GRACE, fingerprint(world.source, lineup, registry)
-    )
+
+
+def _timeout(lineup: Lineup) -> float:
+    planners = (spec for spec in lineup.nodes if spec.kind == "planner")
+    return float(max(spec.parameters.get("timeout", Settings().timeout) for spec in planners))

@@ -11,7 +11,8 @@ from pathlib import Path
 
 import msgspec
 
-from geofriends.launch.bench.jobs import Job, Row
+from geofriends.launch.bench.jobs import Job
+from geofriends.launch.bench.rows import Row
 from geofriends.launch.bench.sandbox import Outcome, Sandbox
 from geofriends.launch.bench.sources import travelling_files
 from geofriends.msgs.errors import UserError
@@ -61,7 +62,7 @@ def play_on_cluster(jobs: Sequence[Job], address: str) -> Generator[Outcome, Non
         import distributed
     except ImportError:
         raise UserError("--scheduler needs Dask: install geofriends with its `dask` extra") from None
-    needs = [(job.world, tuple(job.lineup.planners.values())) for job in jobs]
+    needs = [(job.world, tuple(job.lineup.planners.values()), tuple(job.lineup.followers)) for job in jobs]
     bundles = {need: dask.delayed(_bundle(travelling_files(*need))) for need in set(needs)}
     play = dask.delayed(_play_packed, pure=False)
     tasks = [play(msgspec.msgpack.encode(job), bundles[need]) for job, need in zip(jobs, needs, strict=True)]
@@ -92,6 +93,11 @@ def _bundle(files: list[Path]) -> bytes:
     return msgspec.msgpack.encode({str(file): (file.read_bytes(), file.stat().st_mode) for file in files})
 
 
+def _moved(plugin: str, moved: dict[str, Path]) -> str:
+    file, _, attribute = plugin.rpartition(":")
+    return f"{moved[file]}:{attribute}" if file else plugin
+
+
 def _play_packed(packed: bytes, bundle: bytes) -> tuple[bytes, bytes]:
     job = msgspec.msgpack.decode(packed, type=Job)
     with _on_worker.borrow() as sandbox:
@@ -105,9 +111,9 @@ def _play_packed(packed: bytes, bundle: bytes) -> tuple[bytes, bytes]:
                 path.write_bytes(data)
                 path.chmod(mode & 0o700)
         job.world = str(moved.get(job.world, job.world))
-        for who, spec in job.lineup.planners.items():
-            file, _, attribute = spec.rpartition(":")
-            job.lineup.planners[who] = f"{moved[file]}:{attribute}" if file else spec
+        job.lineup.planners = {who: _moved(spec, moved) for who, spec in job.lineup.planners.items()}
+        for node in job.lineup.nodes:
+            node.follower = _moved(node.follower, moved)
         row, log = sandbox.play(job)
     if "ModuleNotFoundError" in row.error or "FileNotFoundError" in row.error:
         raise UserError(

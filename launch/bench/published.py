@@ -5,7 +5,8 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from geofriends.launch.bench.table import Estimate, Line
+from geofriends.launch.bench.stats import Estimate
+from geofriends.launch.bench.table import Line
 from geofriends.launch.sheets import Sheet, convert_cells
 from geofriends.msgs.errors import UserError
 

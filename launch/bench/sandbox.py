@@ -4,7 +4,6 @@ import contextlib
 import logging
 import multiprocessing
 import os
-import re
 import signal
 import subprocess
 import sys
@@ -16,16 +15,23 @@ import msgspec
 import psutil
 from msgspec.structs import replace
 
-from geofriends.launch.bench.jobs import Job, Row
+from geofriends.launch.bench.jobs import Job
+from geofriends.launch.bench.rows import Row
 from geofriends.msgs.errors import UserError, describe_exit
 
 Outcome = tuple[Row, bytes]  # with the log, if the run failed and was recorded
 
 _OWN_CRASHES = (signal.SIGSEGV, signal.SIGBUS, signal.SIGABRT, signal.SIGFPE, signal.SIGILL, signal.SIGTRAP)
-_DEATHS = "^crashed|BrokenProcessPool|TerminatedWorkerError"
 _TRIES = 3
 _LOADING = 600.0  # seconds for the imports, which are not part of a run
 _SLICE = 0.25
+
+
+class Played(msgspec.Struct):
+    """A worker's answer."""
+
+    row: Row
+    died: bool = False  # whether the run was lost with a process: the worker, or one of a planner's pool
 
 
 class _Interrupted(Exception):
@@ -33,7 +39,7 @@ class _Interrupted(Exception):
 
 
 class Sandbox:
-    """Its process is kept from job to job, but plays one planner only: its caches would help another."""
+    """Its process is kept from job to job, but plays one variant only: its caches would help another."""
 
     def __init__(self) -> None:
         self._scratch = tempfile.TemporaryDirectory(prefix="geofriends-bench-", ignore_cleanup_errors=True)
@@ -44,27 +50,29 @@ class Sandbox:
 
     def play(self, job: Job) -> Outcome:
         log = self.folder / "run.mcap"
-        if self._plays != (plays := (set(job.lineup.planners.values()), job.fingerprint.planners)):
+        if self._plays != (
+            plays := (set(job.lineup.planners.values()), job.fingerprint.planners, job.lost.variant)
+        ):
             self._plays = plays
             self._kill()
         for tries in range(1, _TRIES + 1):
             log.unlink(missing_ok=True)
             try:
-                row = self._ask(job, log)
+                answer = self._ask(job, log)
                 # A run is repeatable, so a death that is the agent's own doing happens again.
-                if tries == 1 and isinstance(row, Row) and re.search(_DEATHS, row.error):
-                    raise _Interrupted(row.error)
+                if tries == 1 and isinstance(answer, Played) and answer.died:
+                    raise _Interrupted(answer.row.error)
                 break
             except _Interrupted as cause:
                 self._kill()
                 if tries == _TRIES or self._closed:
-                    raise UserError(f"{job.title}: {cause}, {tries} times running") from None
-                logging.getLogger("gf bench").warning("%s: %s; playing it again", job.title, cause)
-        if isinstance(row, str) or row.error:
+                    raise UserError(f"{job.lost.title}: {cause}, {tries} times running") from None
+                logging.getLogger("gf bench").warning("%s: %s; playing it again", job.lost.title, cause)
+        if isinstance(answer, str) or answer.row.error:
             self._kill()  # a hung planner's thread may live on
-        if isinstance(row, str):
-            raise UserError(f"the benchmark stops at {job.title}: {row}")
-        return row, log.read_bytes() if not row.completed and log.exists() else b""
+        if isinstance(answer, str):
+            raise UserError(f"the benchmark stops at {job.lost.title}: {answer}")
+        return answer.row, log.read_bytes() if not answer.row.completed and log.exists() else b""
 
     def close(self) -> None:
         self._closed = True
@@ -78,22 +86,22 @@ class Sandbox:
                 process.wait()
             self._process = None
 
-    def _ask(self, job: Job, log: Path) -> Row | str:
+    def _ask(self, job: Job, log: Path) -> Played | str:
         process, began = self._process or self._start(), False
         try:
             self._connection.send_bytes(msgspec.msgpack.encode((job, str(log))))
             while self._hears(process, job.patience if began else _LOADING):
                 if answer := self._connection.recv_bytes():
-                    return msgspec.msgpack.Decoder[Row | str](Row | str).decode(answer)
+                    return msgspec.msgpack.Decoder[Played | str](Played | str).decode(answer)
                 began = True
             if not began:
                 return f"its planner did not load within {_LOADING:g} s"
-            return replace(job.lost, error=f"hung: no progress for {job.patience:g} s")
+            return Played(replace(job.lost, error=f"hung: no progress for {job.patience:g} s"))
         except (EOFError, OSError):
             status = process.wait()
         if not began or (status < 0 and -status not in _OWN_CRASHES):
             raise _Interrupted(f"its worker {describe_exit(status)}")
-        return replace(job.lost, error=f"crashed: its process {describe_exit(status)}")
+        return Played(replace(job.lost, error=f"crashed: its process {describe_exit(status)}"), died=True)
 
     def _hears(self, process: "subprocess.Popen[bytes]", seconds: float) -> bool:
         """Time in which the process is suspended does not count."""

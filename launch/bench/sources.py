@@ -10,6 +10,7 @@ from msgspec import Struct
 from geofriends import launch, msgs, nodes, sim
 from geofriends.launch.lineups import Lineup
 from geofriends.msgs.log import versions
+from geofriends.nodes.agents.loading.code import Code
 from geofriends.nodes.agents.loading.sources import file_hash
 from geofriends.nodes.agents.registry import Registry, is_file
 from geofriends.sim.levels import BUNDLED
@@ -20,7 +21,9 @@ class Fingerprint(Struct):
     """Hashes and versions, by names that are the same on every machine."""
 
     world: dict[str, str]  # the level file, and the official game if that plays
-    planners: dict[str, str]  # their code and data files, and the libraries that they import
+    planners: dict[
+        str, str
+    ]  # their and the followers' code and data files, and the libraries that they import
     code: str
     versions: dict[str, str]
 
@@ -49,20 +52,31 @@ def fingerprint(world: str, lineup: Lineup, registry: Registry) -> Fingerprint:
     for spec in lineup.planners.values():
         if code := registry.plugins[registry.name_of(spec)].code:
             files |= code.hashes() | code.libraries()
+    for follower in lineup.followers:
+        code = _follower_code(follower)
+        owner = follower.rpartition(":")[2]  # a planner's file may have the same name
+        files |= {f"{owner}'s {name}": digest for name, digest in code.hashes().items()} | code.libraries()
     level_file = {} if world in BUNDLED else {Path(world).name: file_hash(Path(world))}
     if kit := lineup.kit:
         level_file[GAME] = kit_digest(find_kit(kit))
     return Fingerprint(level_file, files, _code_digest(), _versions())
 
 
-def travelling_files(world: str, planners: Iterable[str]) -> list[Path]:
+def travelling_files(world: str, planners: Iterable[str], followers: Iterable[str]) -> list[Path]:
     """What a worker on another machine needs a copy of."""
     plugins = Registry(named := list(filter(is_file, planners)))
-    codes = (plugins.plugins[plugins.name_of(spec)].code for spec in named)
+    codes = [plugins.plugins[plugins.name_of(spec)].code for spec in named]
+    codes += map(_follower_code, followers)
     return [
         *([] if world in BUNDLED else [Path(world)]),
         *(f for code in codes if code for f in code.files()),
     ]
+
+
+def _follower_code(follower: str) -> Code:
+    plugin = Registry(follower=follower).own_follower
+    assert plugin and plugin.code
+    return plugin.code
 
 
 _versions = cache(versions)

@@ -1,6 +1,5 @@
 """The folder of `--out`: a row a run as it ends, the settings that they share, and failed runs' logs."""
 
-import contextlib
 import csv
 import fcntl
 import io
@@ -12,50 +11,73 @@ from typing import Any
 
 import msgspec
 
-from geofriends.launch.bench.jobs import Job, Key, Row, key_of
-from geofriends.launch.cells import spreadsheet_text
-from geofriends.launch.sheets import Sheet, convert_cells
+from geofriends.launch.bench.folder import (
+    COLUMNS,
+    FORMAT_VERSION,
+    Folder,
+    Origins,
+    Settings,
+    as_cell,
+    log_name,
+    read_settings,
+)
+from geofriends.launch.bench.jobs import Job
+from geofriends.launch.bench.rows import Key, Row, Scoring, key_of
 from geofriends.msgs.errors import UserError
 from geofriends.msgs.files import replacing
+from geofriends.msgs.game import ROLES
 
-FORMAT_VERSION = 2  # 1 had no `game` column
-_NUMBERS = rb"(,\d*(,[TF][a-z]*)?[\d.,]*[a-z]*)?"  # what follows a row's planner
 _OURS = ("runs.csv", "chart.png", "failed", "settings.json")
+_SHARED = ("game", "worlds", "planners", "followers", "files", "parameters", "score", "code", "versions")
 
 
 class Store:
-    """Opening a folder again resumes it, provided that only the seeds and the levels have changed.
+    """Opening a folder again resumes it, if only the seeds, the levels and the sweeps have changed.
 
     Rows are only ever added, in the form that runs.csv has, since a spreadsheet may have saved it.
+    A folder of an older format is upgraded when it gets its first new row.
     """
 
-    def __init__(self, folder: Path, jobs: Sequence[Job], settings: dict[str, Any]) -> None:
+    def __init__(self, folder: Path, jobs: Sequence[Job], scoring: Scoring) -> None:
         self.folder, self._path = folder, folder / "runs.csv"
         self.rows: dict[Key, Row] = {}
-        self._columns, self._delimiter, self._newline = list(Row.__struct_fields__), ",", "\n"
+        self._columns, self._delimiter, self._newline = list(COLUMNS[FORMAT_VERSION]), ",", "\n"
+        self._outdated: Folder | None = None
         folder.mkdir(parents=True, exist_ok=True)
         self._lock = os.open(folder, os.O_RDONLY)
         try:
             fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             raise UserError(f"another benchmark is writing to {folder}") from None
-        self._check_settings(_shared_by(jobs) | settings)
+        self._settings, stored = _shared_by(jobs, scoring, folder), read_settings(folder)
+        if not stored and (found := [name for name in _OURS if os.path.lexists(folder / name)]):
+            raise UserError(
+                f"{folder} has a {found[0]}, but no benchmark's settings.json; choose another --out"
+            )
+        written = self._path.read_bytes() if self._path.exists() else b""
+        old = Folder(folder, stored, written) if stored and written else None
+        if old and old.rows:
+            self._check_settings(old)
+        else:
+            if old and old.version < FORMAT_VERSION:
+                self._path.unlink()  # it is only a header
+                old = None
+            self._write_settings()
         self._file = self._path.open("a+b", buffering=0)
-        self._file.seek(0)
-        if written := self._file.read():
-            self._resume(written, jobs)
+        if old:
+            self._resume(old, jobs)
         else:
             self._append(self._columns)
 
     def add(self, row: Row, log: bytes) -> None:
+        if self._outdated:
+            self._upgrade(self._outdated)
         if log:
-            name = re.sub(r"[^\w.+-]", "_", f"{row.world}-{row.level}-{row.planner}-seed{row.seed}")
             (self.folder / "failed").mkdir(exist_ok=True)
-            with replacing(self.folder / "failed" / f"{name}.mcap") as draft:
+            with replacing(self.folder / "failed" / log_name(row)) as draft:
                 draft.write_bytes(log)
         self.rows[key_of(row)] = row
-        values = msgspec.structs.asdict(row)
-        self._append(_cell(values.get(column, "")) for column in self._columns)
+        self._append(_cells(row, self._columns))
 
     def close(self) -> None:
         self._file.close()
@@ -67,92 +89,132 @@ class Store:
         return line.getvalue().encode()
 
     def _append(self, cells: Iterable[str]) -> None:
-        before, data = os.fstat(self._file.fileno()), self._line(cells)
-        if not (self._path.exists() and os.path.samestat(before, self._path.stat())):
+        if not (self._path.exists() and os.path.samestat(os.fstat(self._file.fileno()), self._path.stat())):
             raise UserError(f"{self._path} was moved or saved meanwhile; run the command again to go on")
-        if before.st_size and os.pread(self._file.fileno(), 1, before.st_size - 1) not in b"\r\n":
+        size, data = os.fstat(self._file.fileno()).st_size, self._line(cells)
+        if size and os.pread(self._file.fileno(), 1, size - 1) not in b"\r\n":
             data = self._newline.encode() + data
         try:
             while data:
                 data = data[self._file.write(data) :]
         except OSError as error:
-            self._file.truncate(before.st_size)
+            self._file.truncate(size)
             raise UserError(f"cannot write {self._path}: {error.strerror}") from None
 
-    def _check_settings(self, settings: dict[str, Any]) -> None:
-        path, text = self.folder / "settings.json", msgspec.json.format(msgspec.json.encode(settings))
-        stored: dict[str, Any] = {}
-        with contextlib.suppress(OSError, ValueError):
-            stored = msgspec.json.decode(path.read_text("utf-8-sig"), type=dict[str, Any])
-        if not stored.keys() >= {"format_version", "worlds", "planners", "code"}:
-            if found := [name for name in _OURS if os.path.lexists(self.folder / name)]:
-                raise UserError(
-                    f"{self.folder} has a {found[0]}, but no benchmark's settings.json; choose another --out"
-                )
-        elif self._path.exists() and len(self._path.read_bytes().splitlines()) > 1:
-            now = msgspec.json.decode(text)
-            if differing := [name for name in now if stored.get(name) != now[name]]:
-                raise UserError(
-                    f"{self.folder} holds runs with other {' and '.join(differing)}; choose another --out"
-                )
-            return
-        with replacing(path) as draft:
-            draft.write_bytes(text)
+    def _write_settings(self) -> None:
+        with replacing(self.folder / "settings.json") as draft:
+            draft.write_bytes(msgspec.json.format(msgspec.json.encode(self._settings)))
 
-    def _resume(self, written: bytes, jobs: Sequence[Job]) -> None:
-        last = written.splitlines(keepends=True)[-1]
-        whole = written.removesuffix(last) if self._is_cut(last, jobs) else written
-        names = {_cell(name): name for job in jobs for name in (job.lost.world, job.lost.planner)}
-        sheet = Sheet(self._path, whole, Row.__struct_fields__)
+    def _check_settings(self, old: Folder) -> None:
+        now = msgspec.json.decode(msgspec.json.encode(self._settings), type=Settings)
+        same = {name: getattr(old.settings, name) == getattr(now, name) for name in _SHARED}
+        if old.settings.format_version < FORMAT_VERSION:
+            same |= _same_as_before(old, now)
+        if differing := [name for name in same if not same[name]]:
+            raise UserError(
+                f"{self.folder} holds runs with other {' and '.join(differing)}; "
+                "choose another --out, and compare the two with `gf report`"
+            )
+
+    def _resume(self, old: Folder, jobs: Sequence[Job]) -> None:
+        self.rows, sheet = old.rows, old.sheet
         self._columns, self._delimiter, self._newline = sheet.columns, sheet.delimiter, sheet.newline
-        for cells in sheet:
-            try:
-                row = convert_cells(cells, Row)
-            except ValueError as error:
-                raise sheet.error(f"{error}; mend that row, or choose another --out") from None
-            row.world, row.planner = names.get(row.world, row.world), names.get(row.planner, row.planner)
-            self.rows[key_of(row)] = row
-        if whole != written:
-            self._file.truncate(len(whole))
+        if len(old.whole) < self._path.stat().st_size:
+            self._file.truncate(len(old.whole))
+        if min(old.version, old.settings.format_version) < FORMAT_VERSION:
+            self._outdated = old
+        # A variant keeps its label, however its values are spelt or ordered this time.
+        labels = {_variant_of(row): row.variant for row in self.rows.values()}
+        for job in jobs:
+            job.lost.variant = labels.get(_variant_of(job.lost), job.lost.variant)
 
-    def _is_cut(self, line: bytes, jobs: Sequence[Job]) -> bool:
-        """Whether this is the start of a row of ours, as a power cut leaves it."""
-        if (
-            line.endswith((b"\r", b"\n"))
-            or line.endswith((b"simulator", b"official"))
-            or line.count(b",") >= len(self._columns) - 1
-        ):
-            return False
-        line = line.rstrip(b"\0")
-        starts = (self._line(map(_cell, msgspec.structs.astuple(job.lost)[:4])).rstrip() for job in jobs)
-        return any(
-            start.startswith(line) or re.fullmatch(re.escape(start) + _NUMBERS, line) for start in starts
-        )
-
-
-def _cell(value: object) -> str:
-    return spreadsheet_text(" ".join(value.splitlines())) if isinstance(value, str) else str(value)
+    def _upgrade(self, old: Folder) -> None:
+        """Adds the new columns at the right. One of the user's own that has such a name is renamed."""
+        if self._path.read_bytes() != old.whole:
+            raise UserError(f"{self._path} was saved meanwhile; run the command again to go on")
+        added = [name for name in COLUMNS[FORMAT_VERSION] if name not in COLUMNS[old.version]]
+        header = [f"own {name}" if name.lower() in added else name for name in old.sheet.header] + added
+        width = len(old.sheet.header)
+        lines = [[*cells, *[""] * width][:width] + _cells(row, added) for cells, row in old.lines]
+        with replacing(self._path) as draft:
+            draft.write_bytes(b"".join(map(self._line, [header, *lines])))
+        self._file.close()
+        self._file = self._path.open("a+b", buffering=0)
+        self._columns, self._outdated = [name.lower() for name in header], None
+        self._settings.earlier = old.settings
+        self._write_settings()
 
 
-def _shared_by(jobs: Sequence[Job]) -> dict[str, Any]:
-    files = {f"{name} {digest}" for job in jobs for name, digest in job.fingerprint.world.items()}
-    files |= {
-        f"{job.lost.planner}: {name} {digest}"
-        for job in jobs
-        for name, digest in job.fingerprint.planners.items()
+def _cells(row: Row, columns: Iterable[str]) -> list[str]:
+    values = msgspec.structs.asdict(row) | {"from_format": row.from_format or ""}
+    return [as_cell(values.get(column, "")) for column in columns]
+
+
+def _variant_of(row: Row) -> tuple[str, str, str, bytes]:
+    return row.planner, row.character, row.follower, msgspec.json.encode(row.parameters)
+
+
+def _same_as_before(old: Folder, now: Settings) -> dict[str, bool]:
+    """An older format's runs are by other code, and stay apart. They must still be the same experiment."""
+    then = old.settings
+    same = {
+        "code": True,
+        "versions": True,
+        "files": _hashes(then) <= _hashes(now)
+        and all(then.level_file(world) == now.level_file(world) for world in then.worlds),
     }
-    return {
-        "format_version": FORMAT_VERSION,
-        "game": jobs[0].lost.game,
-        "worlds": sorted({job.lost.world for job in jobs}),
-        "planners": sorted({job.lost.planner for job in jobs}),
-        "files": sorted(files),
-        "parameters": {
-            f"{job.lost.planner}: {spec.name}": spec.parameters | spec.remap
-            for job in jobs
-            for spec in job.lineup.nodes
-            if spec.parameters or spec.remap
-        },
-        "code": jobs[0].fingerprint.code,
-        "versions": jobs[0].fingerprint.versions,
-    }
+    if then.format_version == 1:
+        played = {row.planner for row in old.rows.values()}
+        waiting = {name for name in then.planners if not played & {name, f"{name}+{name}"}}
+        same["planners"] = played <= set(now.planners) and _singly(now.planners) == _singly(played | waiting)
+        first, second = _by_kind(then), _by_kind(now)
+        same["parameters"] = all(each in second for each in first) and all(each in first for each in second)
+    return same
+
+
+def _hashes(settings: Settings) -> set[str]:
+    return {found[1] for entry in settings.files if (found := re.search(r" ([0-9a-f]{16})$", entry))}
+
+
+def _singly(planners: Iterable[str]) -> set[str]:
+    return {half for name in planners for half in name.split("+")}
+
+
+def _by_kind(settings: Settings) -> list[tuple[str, str, Any]]:
+    return [
+        (node.rpartition("/")[2], name.rpartition(".")[2], value)
+        for node, values in settings.parameters.items()
+        for name, value in values.items()
+    ]
+
+
+def _shared_by(jobs: Sequence[Job], scoring: Scoring, folder: Path) -> Settings:
+    def relative(source: str) -> str:
+        return os.path.relpath(source, folder.resolve()) if "/" in source else source
+
+    files, parameters, origins = set[str](), {}, Origins()
+    for job in {(job.world, job.lost.character, job.lost.player): job for job in jobs}.values():
+        row, lineup = job.lost, job.lineup
+        who = f"{row.planner} {row.follower}".rstrip()
+        files |= {f"{name} {digest}" for name, digest in job.fingerprint.world.items()}
+        files |= {f"{who}: {name} {digest}" for name, digest in job.fingerprint.planners.items()}
+        for spec in lineup.nodes:
+            fixed = {n: v for n, v in spec.parameters.items() if f"{spec.name[1:]}.{n}" not in job.swept}
+            if fixed or spec.remap:
+                parameters[f"{who}: {spec.name}"] = fixed | spec.remap
+        origins.worlds[row.world] = relative(job.world)
+        origins.planners[row.planner] = [relative(lineup.planners[r]) for r in ROLES if r in lineup.planners]
+        if lineup.followers:
+            origins.followers[who] = relative(lineup.followers[0])
+    return Settings(
+        game=jobs[0].lost.game,
+        worlds=sorted(origins.worlds),
+        planners=sorted(origins.planners),
+        followers=sorted({job.lost.follower for job in jobs} - {""}),
+        files=sorted(files),
+        parameters=parameters,
+        score=scoring,
+        code=jobs[0].fingerprint.code,
+        versions=jobs[0].fingerprint.versions,
+        origins=origins,
+    )

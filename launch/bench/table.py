@@ -1,25 +1,13 @@
-"""Turns rows into the lines of a results table, with 95% confidence intervals."""
+"""Turns runs into the lines of a results table."""
 
-import math
-import statistics
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
+from operator import add
 
-from geofriends.launch.bench.jobs import Row
-
-_Z = 1.96
-# Student's t at 97.5%, by degrees of freedom. One between two entries takes the wider interval.
-_T = {1: 12.706, 2: 4.303, 3: 3.182, 4: 2.776, 5: 2.571, 6: 2.447, 7: 2.365, 8: 2.306, 9: 2.262}
-_T |= {11: 2.201, 14: 2.145, 19: 2.093, 29: 2.045, 49: 2.01, 99: 1.984}
-
-
-@dataclass(frozen=True)
-class Estimate:
-    """A mean, and half the width of its interval if that is known."""
-
-    mean: float
-    margin: float | None = None
+from geofriends.launch.bench.players import Run
+from geofriends.launch.bench.stats import Estimate, estimate
 
 
 @dataclass(frozen=True)
@@ -37,26 +25,33 @@ class Line:
     score: Estimate | None
     planning: Estimate | None = None
     crashed: int = 0  # runs lost to a crash or a hang of the agent
+    game: str | None = None
+    levels: int = 1
 
 
-def measured(rows: Iterable[Row]) -> list[Line]:
-    groups: dict[tuple[str, int, str], list[Row]] = defaultdict(list)
-    for row in rows:
-        groups[row.world, row.level, row.planner].append(row)
-    return [
-        Line(
-            *key,
-            runs=len(runs),
-            completed=sum(run.completed for run in runs),
-            diamonds=estimate([run.diamonds for run in runs]),
-            total_diamonds=runs[0].total_diamonds,
-            seconds=estimate([run.seconds if run.completed else run.time_limit for run in runs]),
-            score=estimate([run.score for run in runs]),
-            planning=estimate([run.plan_seconds for run in runs]),
-            crashed=sum(bool(run.error) for run in runs),
-        )
-        for key, runs in groups.items()
-    ]
+def measured(runs: Iterable[Run]) -> list[Line]:
+    groups: dict[tuple[str, int, str], list[Run]] = defaultdict(list)
+    for run in runs:
+        groups[run.world, run.row.level, run.player].append(run)
+    return [_line(group) for group in groups.values()]
+
+
+def _line(runs: Sequence[Run]) -> Line:
+    first, rows = runs[0], [run.row for run in runs]
+    return Line(
+        first.world,
+        first.row.level,
+        first.player,
+        runs=len(rows),
+        completed=sum(row.completed for row in rows),
+        diamonds=estimate([row.diamonds for row in rows], most=first.row.total_diamonds),
+        total_diamonds=first.row.total_diamonds,
+        seconds=estimate([row.charged_seconds for row in rows], most=first.row.time_limit),
+        score=estimate([row.score for row in rows], most=first.scoring.best(first.row)),
+        planning=estimate([row.plan_seconds for row in rows]),
+        crashed=sum(bool(row.error) for row in rows),
+        game=first.row.game,
+    )
 
 
 def beside(ours: Sequence[Line], others: Iterable[Line]) -> list[Line]:
@@ -71,39 +66,20 @@ def beside(ours: Sequence[Line], others: Iterable[Line]) -> list[Line]:
 
 def with_totals(lines: Sequence[Line]) -> list[Line]:
     """By world and level, each world followed by its players' sums over the levels' means."""
+    worlds: dict[str, dict[str, list[Line]]] = defaultdict(lambda: defaultdict(list))
+    for line in lines:
+        worlds[line.world][line.player].append(line)
     table = []
-    for world in dict.fromkeys(line.world for line in lines):
-        own = sorted((line for line in lines if line.world == world), key=lambda line: line.level or 0)
-        table += own
-        levels = {line.level for line in own}
-        for player in dict.fromkeys(line.player for line in own):
-            played = [line for line in own if line.player == player]
-            name = (
-                player if len(played) == len(levels) else f"{player} ({len(played)} of {len(levels)} levels)"
-            )
-            table.append(_total(played, name))
+    for players in worlds.values():
+        table += sorted((line for own in players.values() for line in own), key=lambda line: line.level or 0)
+        table += map(_total, players.values())
     return table
 
 
-def estimate(values: Sequence[float]) -> Estimate:
-    if len(values) < 2:
-        return Estimate(values[0])
-    t = _T[max(freedom for freedom in _T if freedom < len(values))]
-    return Estimate(statistics.fmean(values), t * statistics.stdev(values) / math.sqrt(len(values)))
-
-
-def wilson(completed: int, runs: int) -> tuple[float, float]:
-    """The interval of a share, which stays honest at none and at all."""
-    middle = (completed + _Z**2 / 2) / (runs + _Z**2)
-    margin = _Z / (runs + _Z**2) * math.sqrt(completed * (runs - completed) / runs + _Z**2 / 4)
-    return max(0.0, middle - margin), min(1.0, middle + margin)
-
-
-def _total(lines: Sequence[Line], player: str) -> Line:
-    return Line(
-        lines[0].world,
-        None,
-        player,
+def _total(lines: Sequence[Line]) -> Line:
+    return replace(
+        lines[0],
+        level=None,
         runs=_count([line.runs for line in lines]),
         completed=_count([line.completed for line in lines]),
         diamonds=_sum([line.diamonds for line in lines]),
@@ -112,6 +88,7 @@ def _total(lines: Sequence[Line], player: str) -> Line:
         score=_sum([line.score for line in lines]),
         planning=_sum([line.planning for line in lines]),
         crashed=sum(line.crashed for line in lines),
+        levels=len(lines),
     )
 
 
@@ -121,9 +98,4 @@ def _count(counts: Sequence[int | None]) -> int | None:
 
 def _sum(estimates: Sequence[Estimate | None]) -> Estimate | None:
     known = [each for each in estimates if each]
-    if len(known) < len(estimates):
-        return None
-    margins = [each.margin for each in known if each.margin is not None]
-    return Estimate(
-        sum(each.mean for each in known), math.hypot(*margins) if len(margins) == len(known) else None
-    )
+    return reduce(add, known) if len(known) == len(estimates) else None

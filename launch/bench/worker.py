@@ -10,12 +10,14 @@ import queue
 import signal
 import sys
 import threading
+from concurrent.futures import BrokenExecutor
 from multiprocessing.connection import Connection
 from pathlib import Path
 
 import msgspec
 
-from geofriends.launch.bench.jobs import Job, Row
+from geofriends.launch.bench.jobs import Job
+from geofriends.launch.bench.sandbox import Played
 from geofriends.launch.bench.sources import fingerprint
 from geofriends.launch.runs import local_graph, play
 from geofriends.launch.tally import Tally
@@ -45,14 +47,14 @@ class Worker:
         threading.Thread(target=self._listen, daemon=True).start()
         while True:
             job, log_path = msgspec.msgpack.decode(self._jobs.get(), type=tuple[Job, str])
-            answer: Row | str
+            answer: Played | str
             try:
                 answer = self._play(job, Path(log_path))
             except Exception as error:
                 answer = _reason(error)
             self._send(msgspec.msgpack.encode(answer))
 
-    def _play(self, job: Job, log_path: Path) -> Row:
+    def _play(self, job: Job, log_path: Path) -> Played:
         """Raises for whatever is not the agent's own doing."""
         registry = Registry(job.lineup.planners.values())
         _check(job, registry)
@@ -68,9 +70,9 @@ class Worker:
                 graph.listen(topic, self._on_progress)
             self._send(b"")
             cleanup.callback(graph.hosts["/simulator"].node.stop)
-            row = _outcome(job, graph)
+            played = _outcome(job, graph)
         _check(job, registry)
-        return row
+        return played
 
     def _on_progress(self, _: Message) -> None:
         self._progressed = True
@@ -92,16 +94,22 @@ class Worker:
             self._connection.send_bytes(data)
 
 
-def _outcome(job: Job, graph: LocalGraph) -> Row:
+def _outcome(job: Job, graph: LocalGraph) -> Played:
     try:
-        row = Row(**msgspec.structs.asdict(play(graph)))
-        return msgspec.structs.replace(row, planner=job.lost.planner)
+        summary = msgspec.structs.asdict(play(graph)) | {"planner": job.lost.planner}
+        return Played(msgspec.structs.replace(job.lost, **summary))
     except (FatalError, LevelError):
         raise
     except BaseException as error:
         if fault := machine_fault(error):
             raise UserError(f"{fault.strerror}: {_reason(error)}") from None
-        return msgspec.structs.replace(job.lost, error=_reason(error))
+        return Played(msgspec.structs.replace(job.lost, error=_reason(error)), _lost_a_pool(error))
+
+
+def _lost_a_pool(error: BaseException | None) -> bool:
+    while error and not isinstance(error, BrokenExecutor):
+        error = error.__cause__ or error.__context__
+    return error is not None
 
 
 def _check(job: Job, registry: Registry) -> None:

@@ -5,19 +5,17 @@ import logging
 import math
 import os
 import sys
+from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from geofriends.launch.cli.options import Json, Official, assignments, kit_parameter
-from geofriends.launch.cli.output import as_json, print_table, printable
+from geofriends.launch.cli.output import as_json
 from geofriends.launch.description import is_launch_file, load_description
 from geofriends.msgs.errors import UserError
 from geofriends.sim.score import BONUS, DIAMOND_VALUE, score
-
-if TYPE_CHECKING:
-    from geofriends.launch.bench.table import Line
 
 _log = logging.getLogger("gf bench")
 
@@ -33,6 +31,19 @@ def bench(
     planner: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME", help="A name, file.py:Class or A+B; repeat it to compare several."),
+    ] = None,
+    follower: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="file.py:Class",
+            help="Play the plans with your follower; repeatable. `default` is the usual one.",
+        ),
+    ] = None,
+    sweep: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="node.parameter:=a,b,c", help="Play each value; repeat it to play every combination."
+        ),
     ] = None,
     official: Official = None,
     runs: Annotated[int, typer.Option(min=1, max=10_000, help="Seeds for each level.")] = 10,
@@ -57,19 +68,23 @@ def bench(
     diamond_value: Annotated[float, typer.Option(min=0, help="The score for each diamond.")] = DIAMOND_VALUE,
     json: Json = False,
 ) -> None:
-    """Play worlds × planners × seeds, and print a table as the competition would."""
+    """Play worlds × planners × variants × seeds, and print a table as the competition would."""
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 
-    from geofriends.launch.bench import pool, report, table
-    from geofriends.launch.bench.jobs import key_of, make_jobs
+    from geofriends.launch.bench import chart, markup, pool, report, table
+    from geofriends.launch.bench.jobs import make_jobs
+    from geofriends.launch.bench.players import in_order, runs_of
     from geofriends.launch.bench.published import read_published
+    from geofriends.launch.bench.rows import Row, Scoring, key_of
     from geofriends.launch.bench.store import Store
+    from geofriends.launch.bench.variants import read_sweeps, unmoved
 
     if not math.isfinite(bonus + diamond_value):
         raise UserError("--bonus and --diamond-value must be finite numbers")
     if jobs and scheduler:
         raise UserError("--jobs has no effect with --scheduler: the cluster's workers decide")
+    sweeps = read_sweeps(sweep or ())
     kit = [] if official is None else [f"simulator.official:={kit_parameter(official)}"]
     overrides = assignments([*kit, *(word for word in words if ":=" in word)])
     files = [word for word in words if ":=" not in word and is_launch_file(word)]
@@ -84,17 +99,26 @@ def bench(
     others = read_published(compare, bonus, diamond_value) if compare else []
     with contextlib.redirect_stdout(sys.stderr):  # a planner file may print as it loads
         seeds = range(seed or 0, (seed or 0) + runs)
-        everything = make_jobs(worlds, level or (), planner or (), seeds, overrides, launch)
+        everything = make_jobs(
+            worlds, level or (), planner or (), seeds, overrides, launch, sweeps, follower or ()
+        )
 
-    settings = {"score": {"bonus": bonus, "diamond_value": diamond_value}}
+    scoring, varied = Scoring(bonus, diamond_value), bool(sweep or follower)
     with contextlib.ExitStack() as cleanup:
-        store = Store(out, everything, settings) if out else None
+        store = Store(out, everything, scoring) if out else None
         kept = cleanup.enter_context(contextlib.closing(store)).rows if store else {}
         rows = {key: kept[key] for job in everything if (key := key_of(job.lost)) in kept}
         if rows:
             _log.info("resuming: %d of %d runs are already in %s", len(rows), len(everything), out)
+        if earlier := sum(bool(row.from_format) for row in kept.values()):
+            _log.warning(
+                "an earlier geofriends played %d of the runs in %s, so they are never pooled with new ones; "
+                "to play them again, choose another --out",
+                earlier,
+                out,
+            )
         for row in rows.values() if json else ():
-            print(as_json(row), flush=True)
+            print(as_json(row.as_result(varied)), flush=True)
         todo = [job for job in everything if key_of(job.lost) not in rows]
         for job in todo:
             job.record = store is not None
@@ -120,39 +144,34 @@ def bench(
             if store:
                 store.add(row, log)
             if row.error:
-                _log.warning("%s, level %d, %s, seed %d: %s", *key_of(row), row.error)
+                _log.warning("%s: %s", row.title, row.error)
             if json:
-                print(as_json(row), flush=True)
+                print(as_json(row.as_result(varied)), flush=True)
             bar.advance(task)
 
-    ours = table.measured(rows[key_of(job.lost)] for job in everything)
-    lines = table.with_totals(table.beside(ours, others))
-    if out:
-        report.save_chart(
-            table.with_totals(table.beside(table.measured(kept.values()), others)), out / "chart.png"
-        )
+    def lines_of(rows: Iterable[Row]) -> list[table.Line]:
+        return table.with_totals(table.beside(table.measured(runs_of(rows, scoring)), others))
+
+    lines = lines_of(rows[key_of(job.lost)] for job in everything)
     if not json:
-        _print(lines, everything[0].lost.game)
+        print(*markup.plain(report.document(lines)), sep="\n", flush=True)
+    if out:
+        try:
+            chart.save_chart(lines_of(in_order(kept.values())), out / "chart.png")
+        except chart.NoMatplotlib as advice:
+            _log.warning("%s", advice)
     if compare:
         known = any(line.planning is None for line in lines)
         _log.info(
             "%s %s", compare, "was not measured in this run" if known else "has nothing for these levels"
         )
+    for name in unmoved(rows.values()):
+        _log.warning("the variants of %s all had the same outcomes; do they change anything it uses?", name)
     if faults := sum(bool(row.error) for row in rows.values()):
         retry = (
             f"; see `error` in {out / 'runs.csv'}, and delete a row to have it played again" if out else ""
         )
         _log.warning("%d of %d runs were lost to a crash or a hang%s", faults, len(rows), retry)
-
-
-def _print(lines: "list[Line]", game: str) -> None:
-    from geofriends.launch.bench.report import HEADINGS, cells
-
-    for world in dict.fromkeys(line.world for line in lines):
-        print(f"{printable(world)}, in the {'official game' if game == 'official' else 'simulator'}")
-        print_table(HEADINGS, (cells(line) for line in lines if line.world == world))
-        print()
-    print("Means with 95% intervals; a failed run counts at the time limit; totals add up the levels' means.")
 
 
 def _cores() -> int:

@@ -1,0 +1,193 @@
+"""Reads a results folder of any released format, and changes nothing in it."""
+
+import csv
+import hashlib
+import re
+from pathlib import Path, PurePath
+from typing import Any
+
+import msgspec
+from msgspec import Struct, field
+
+from geofriends.launch.bench.rows import Key, Row, Scoring, key_of
+from geofriends.launch.cells import spreadsheet_text
+from geofriends.launch.sheets import Sheet, convert_cells
+from geofriends.launch.tally import Summary
+from geofriends.msgs.errors import UserError
+from geofriends.nodes.runtime.reading import quoted
+
+FORMAT_VERSION = 3
+COLUMNS = {
+    1: (*(name for name in Summary.__struct_fields__ if name != "game"), "error"),
+    2: (*Summary.__struct_fields__, "error"),
+    3: Row.__struct_fields__,
+}
+# What each cell after the world's may begin with.
+_STARTS = (r"\d*", "[a-z]*", ".*", r"\d*", "([TF][a-z]*)?", *[r"[\d.e+-]*"] * 8)
+
+
+class Origins(Struct):
+    """How the command line named each one, with paths relative to the folder. Old formats did not say."""
+
+    worlds: dict[str, str] = {}
+    planners: dict[str, list[str]] = {}
+    followers: dict[str, str] = {}  # by player
+
+
+class Settings(Struct, kw_only=True):
+    """settings.json: what the rows share."""
+
+    format_version: int = FORMAT_VERSION
+    game: str = "simulator"
+    worlds: list[str]
+    planners: list[str]
+    followers: list[str] = []
+    files: list[str]  # "name hash", after "planner: " if it is a planner's
+    parameters: dict[str, dict[str, Any]]  # those that are not swept, by "planner: node"
+    score: Scoring
+    code: str
+    versions: dict[str, str]
+    origins: Origins = field(default_factory=Origins)
+    earlier: "Settings | None" = None  # those of the rows that have a `from_format`
+
+    def level_file(self, world: str) -> str:
+        """Its hash, or nothing for a bundled world."""
+        files = (entry.rpartition(" ") for entry in self.files)
+        own = {name: digest for name, _, digest in files if "/" not in name and not name.endswith(".py")}
+        return next((digest for name, digest in own.items() if PurePath(name).stem == world), "")
+
+
+def read_settings(folder: Path) -> Settings | None:
+    """None if the folder has no benchmark's."""
+    path = folder / "settings.json"
+    try:
+        stored = msgspec.json.decode(path.read_text("utf-8-sig"), type=dict[str, Any])
+    except (FileNotFoundError, NotADirectoryError, IsADirectoryError, ValueError, RecursionError):
+        return None
+    if isinstance(version := stored.get("format_version"), int) and version not in COLUMNS:
+        raise UserError(f"{folder} has format {version}, and this geofriends reads 1 to {FORMAT_VERSION}")
+    if not stored.keys() >= {"format_version", "worlds", "planners", "code"}:
+        return None
+    try:
+        return msgspec.convert(stored, Settings)
+    except ValueError as error:
+        raise UserError(f"{path}: {error}") from None
+
+
+class Folder:
+    """Its rows are in today's form. `whole` is runs.csv, less a last row that was cut short."""
+
+    def __init__(self, path: Path, settings: Settings, written: bytes) -> None:
+        self.path, self.settings, self.whole = path, settings, written
+        self.lines: list[tuple[list[str], Row]] = []  # each row beside its cells as they are in the file
+        self.sheet = self._sheet(COLUMNS[settings.format_version])
+        # runs.csv is upgraded before settings.json, and a power cut may come between.
+        self.version = FORMAT_VERSION if "from_format" in self.sheet.columns else settings.format_version
+        if self._is_cut(last := written.splitlines(keepends=True)[-1]):
+            self.whole = written.removesuffix(last)
+            self.sheet = self._sheet(())
+        names = {as_cell(name): name for name in (*settings.worlds, *settings.planners)}
+        for cells in self.sheet:
+            try:
+                row = self._migrated(cells, names)
+            except ValueError as error:
+                raise self.sheet.error(f"{error}; mend or delete that row") from None
+            self.lines.append((self.sheet.cells, row))
+        self.rows: dict[Key, Row] = {key_of(row): row for _, row in self.lines}
+
+    @classmethod
+    def read(cls, path: Path) -> "Folder":
+        if not path.exists():
+            raise UserError(f"{path}: no such folder")
+        if not (settings := read_settings(path)):
+            raise UserError(
+                f"{path} is not a folder of `gf bench --out`: it has no benchmark's settings.json"
+            )
+        written = (path / "runs.csv").read_bytes()
+        if not (written and (folder := cls(path, settings, written)).rows):
+            raise UserError(f"{path} has no runs yet")
+        return folder
+
+    def settings_of(self, row: Row) -> Settings:
+        return self.settings.earlier if row.from_format and self.settings.earlier else self.settings
+
+    def log_of(self, row: Row) -> Path | None:
+        log = self.path / "failed" / log_name(row)
+        return log if not row.completed and log.is_file() else None
+
+    def _sheet(self, required: tuple[str, ...]) -> Sheet:
+        return Sheet(self.path / "runs.csv", self.whole, required)
+
+    def _migrated(self, cells: dict[str, str], names: dict[str, str]) -> Row:
+        known = {name: cell for name, cell in cells.items() if name in COLUMNS[self.version]}
+        row = convert_cells(({"game": "simulator"} if self.version == 1 else {}) | known, Row)
+        if not (0 <= row.diamonds <= row.total_diamonds and row.seconds >= 0 and row.time_limit > 0):
+            raise ValueError("its diamonds or its times are not possible")
+        row.world, row.planner = names.get(row.world, row.world), names.get(row.planner, row.planner)
+        if self.version < FORMAT_VERSION:
+            row.from_format, row.parameters = self.version, _old_parameters(row, self.settings)
+        if row.from_format == 1 and row.character == "both" and "+" not in row.planner:
+            row.planner = f"{row.planner}+{row.planner}"  # there were no teams, and one name stood for both
+        return row
+
+    def _is_cut(self, line: bytes) -> bool:
+        """Whether this is the start of a row of ours, as a power cut or a running benchmark leaves it."""
+        if line.endswith((b"\r", b"\n")) or line == self.whole:
+            return False
+        text = line.rstrip(b"\0").decode(errors="ignore")
+        world, *rest = next(csv.reader([text], delimiter=self.sheet.delimiter)) or [""]
+        cells = dict(zip(self.sheet.columns[1:], rest, strict=False))
+        if self.version == FORMAT_VERSION:
+            last = cells.get("parameters", "")
+            is_whole = last == "{}" or (last.endswith("}") and _is_json(last))
+        else:
+            is_whole = "error" in cells or cells.get("game") in ("simulator", "official")
+            is_whole = is_whole or len(rest) >= len(self.sheet.columns) - 1
+        return (
+            not is_whole
+            and self.sheet.columns[:5] == list(COLUMNS[1][:5])
+            and any(as_cell(name).startswith(world) for name in self.settings.worlds)
+            and all(re.fullmatch(start, cell) for start, cell in zip(_STARTS, rest, strict=False))
+        )
+
+
+def _old_parameters(row: Row, settings: Settings) -> dict[str, Any]:
+    """Format 1 kept them as typed, by the kind of node, and format 2 by planner and node, with the remaps."""
+    if settings.format_version == 1:
+        return {
+            f"{kind}.{name}": quoted(value) if isinstance(value, str) else value
+            for kind, values in settings.parameters.items()
+            for name, value in values.items()
+        }
+    roles = ("circle", "rectangle") if row.character == "both" and "+" in row.planner else (row.character,)
+    nodes = ("simulator", *(f"{role}/{kind}" for role in roles for kind in ("planner", "controller")))
+    return {
+        f"{node}.{name}": value
+        for node in nodes
+        for name, value in settings.parameters.get(f"{row.planner}: /{node}", {}).items()
+        if "/" not in name
+    }
+
+
+def _is_json(text: str) -> bool:
+    try:
+        msgspec.json.decode(text)
+    except (ValueError, RecursionError):
+        return False
+    return True
+
+
+def as_cell(value: object) -> str:
+    if isinstance(value, dict):
+        return msgspec.json.encode(value).decode()
+    return spreadsheet_text(" ".join(value.splitlines())) if isinstance(value, str) else str(value)
+
+
+def log_name(row: Row) -> str:
+    """A variant's label may be long or lose its signs here, so its hash keeps the name apart."""
+    planner = "+".join(dict.fromkeys(row.planner.split("+"))) if row.from_format == 1 else row.planner
+    digest = hashlib.sha256(row.player.encode()).hexdigest()[:8]
+    variant = (
+        row.variant and f"-{row.variant.replace(':=', '_').encode()[:60].decode(errors='ignore')}-{digest}"
+    )
+    return re.sub(r"[^\w.+-]", "_", f"{row.world}-{row.level}-{planner}{variant}-seed{row.seed}") + ".mcap"

@@ -1,0 +1,136 @@
+"""Names the players and the worlds of one benchmark, or of several folders side by side."""
+
+import itertools
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from geofriends.launch.bench.folder import Folder
+from geofriends.launch.bench.rows import Row, Scoring
+from geofriends.msgs.errors import UserError, unknown
+
+
+@dataclass
+class Run:
+    """A row, under names that keep apart what must not be pooled."""
+
+    row: Row
+    scoring: Scoring
+    player: str
+    world: str
+    source: str = ""  # its folder's short name
+
+
+def runs_of(rows: Iterable[Row], scoring: Scoring, source: str = "") -> list[Run]:
+    """Rows that an earlier geofriends played are a player of their own beside today's."""
+    rows = list(rows)
+    mixed = len({row.from_format for row in rows}) > 1
+    marks = (f" (format {row.from_format})" if mixed and row.from_format else "" for row in rows)
+    return [
+        Run(row, scoring, row.player + mark, row.world, source) for row, mark in zip(rows, marks, strict=True)
+    ]
+
+
+def open_folders(paths: Sequence[Path]) -> dict[str, Folder]:
+    """By as much of the ends of their paths as tells them apart."""
+    folders = [Folder.read(path) for path in paths]
+    for first, second in itertools.combinations(paths, 2):
+        if first.samefile(second):
+            raise UserError(f"{second} is given twice; keep one")
+    ends = [path.resolve().parts for path in paths]
+    named = {}
+    for own, folder in zip(ends, folders, strict=True):
+        length = next(n for n in itertools.count(1) if sum(end[-n:] == own[-n:] for end in ends) == 1)
+        named[str(Path(*own[-length:]))] = folder
+    return named
+
+
+def side_by_side(folders: dict[str, Folder]) -> list[Run]:
+    """A planner that is in several folders, and a level file that differs, get their folder's name."""
+    runs = [
+        run
+        for source, folder in folders.items()
+        for run in runs_of(in_order(folder.rows.values()), folder.settings.score, source)
+    ]
+    sources: dict[str, set[str]] = defaultdict(set)
+    files: dict[str, dict[str, str]] = defaultdict(dict)
+    hashes = {(run.source, run.world): "" for run in runs}
+    for source, world in hashes:
+        hashes[source, world] = folders[source].settings.level_file(world)
+        files[world].setdefault(hashes[source, world], source)
+    for run in runs:
+        sources[run.row.planner].add(run.source)
+    # A planner's own name may have a slash, and so look like another's with its folder.
+    clash = any(f"{source}/{name}" in sources for name in sources for source in sources[name])
+    for run in runs:
+        if clash or len(sources[run.row.planner]) > 1:
+            run.player = f"{run.source}/{run.player}"
+        if len(files[run.world]) > 1:
+            run.world = f"{run.world} (as in {files[run.world][hashes[run.source, run.world]]})"
+    return runs
+
+
+def in_order(rows: Iterable[Row]) -> list[Row]:
+    """That of runs.csv depends on which run ended first, and on how a spreadsheet has sorted it."""
+    return sorted(rows, key=_order)
+
+
+def _order(row: Row) -> tuple[object, ...]:
+    parts = re.split(r"(?<==)(-?\d+\.?\d*(?:[eE][-+]?\d+)?)", row.variant)
+    variant = [float(part) if index % 2 else part for index, part in enumerate(parts)]
+    return row.planner, variant, -row.from_format, row.world, row.level, row.seed
+
+
+def find_player(name: str, runs: Sequence[Run]) -> str:
+    """By its label, or by a folder, a planner or a variant that only one player has."""
+    players = {run.player: run for run in runs}
+    if name in players:
+        return name
+    aliases = {
+        player: {
+            run.source,
+            run.row.planner,
+            run.row.variant,
+            run.row.player,
+            f"{run.source}/{run.row.player}",
+        }
+        for player, run in players.items()
+    }
+    found = [player for player in players if name and name.rstrip("/") in aliases[player]]
+    if len(found) > 1:
+        raise UserError(f"--baseline {name} could be {' or '.join(map(repr, found))}")
+    if not found:
+        raise unknown("player", name, {*players, *(run.source for run in runs)})
+    return found[0]
+
+
+def caveats(runs: Sequence[Run], folders: dict[str, Folder]) -> Iterator[str]:
+    """What differs between the folders besides their players."""
+    if renamed := dict.fromkeys(run.row.world for run in runs if run.world != run.row.world):
+        yield f"The level files named {', '.join(renamed)} differ, so their runs are kept apart."
+    if len({run.row.game for run in runs}) > 1:
+        yield "A difference between the simulator and the official game includes that between the games."
+    if len({folders[run.source].settings_of(run.row).code for run in runs}) > 1:
+        yield "The runs were played by different versions of geofriends' own code."
+    if len({run.scoring for run in runs}) > 1:
+        scores = {source: folder.settings.score for source, folder in folders.items()}
+        each = (
+            f"{name} has bonus {s.bonus:g} and {s.diamond_value:g} a diamond" for name, s in scores.items()
+        )
+        yield f"Scores are compared only where they are worked out alike: {'; '.join(each)}."
+    fixed = {source: _fixed(folder) for source, folder in folders.items()}
+    if len(set(fixed.values())) > 1:
+        yield from (f"{source} was played with {text}." for source, text in fixed.items() if text)
+
+
+def _fixed(folder: Folder) -> str:
+    """The parameters that no label shows."""
+    values = {
+        f"{node.rpartition(': /')[2].rpartition('/')[2]}.{name}:={value}"
+        for node, parameters in folder.settings.parameters.items()
+        for name, value in parameters.items()
+        if name != "official" and "/" not in name
+    }
+    return " ".join(sorted(values))

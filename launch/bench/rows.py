@@ -1,0 +1,49 @@
+"""The row that each run of a benchmark leaves."""
+
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from geofriends.launch.tally import Summary
+
+
+class Row(Summary, omit_defaults=True):
+    error: str = ""  # why the run was lost to a crash or a hang
+    from_format: int = 0  # its folder's format at the time, if an earlier geofriends played it
+    follower: str = ""  # the one of --follower that played
+    variant: str = ""  # the follower and the swept values, as a label
+    parameters: dict[str, Any] = {}  # all that were set or swept, as in circle/controller.pid.kp
+
+    @property
+    def player(self) -> str:
+        return f"{self.planner} {self.variant}".rstrip()
+
+    @property
+    def charged_seconds(self) -> float:
+        return self.seconds if self.completed else self.time_limit
+
+    @property
+    def title(self) -> str:
+        return f"{self.world}, level {self.level}, {self.player}, seed {self.seed}"
+
+    def as_result(self, varied: bool) -> dict[str, Any]:
+        """As `gf launch` prints it, unless the benchmark has variants to tell apart."""
+        fields: dict[str, Any] = msgspec.to_builtins(self)
+        fields.pop("parameters", None)
+        return fields | ({"variant": self.variant, "parameters": self.parameters} if varied else {})
+
+
+class Scoring(Struct, frozen=True):
+    bonus: float
+    diamond_value: float
+
+    def best(self, row: Row) -> float:
+        return self.bonus + self.diamond_value * row.total_diamonds
+
+
+Key = tuple[str, int, str, str, int]
+
+
+def key_of(row: Row) -> Key:
+    return row.world, row.level, row.planner, row.variant, row.seed
