@@ -151,7 +151,7 @@ def _in_effect(spec: NodeSpec, planner: str, registry: Registry) -> Parameters:
     groups = registry.follower_groups(planner) if spec.kind == "controller" else {"", planner}
     parameters = node.parameters.only(groups)
     for name in node.parameters.given.keys() - parameters.given.keys() - {"planner"}:
-        _log.warning("the launch file's %s has no effect with %s", name, planner)
+        _log.warning("the file's %s has no effect with %s", name, planner)
     return parameters
 
 

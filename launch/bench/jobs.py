@@ -16,6 +16,7 @@ from geofriends.launch.bench.variants import Sweeps, name_followers, vary
 from geofriends.launch.description import Description, load_launch
 from geofriends.launch.lineups import Lineup, chosen_planners
 from geofriends.launch.pairs import is_pair
+from geofriends.launch.params_file import RUN_CHOICES, ParameterFiles
 from geofriends.msgs.errors import UserError
 from geofriends.msgs.game import ROLES, Level, Role, characters_of, role_of
 from geofriends.nodes.agents.registry import Registry, Unplayable
@@ -25,6 +26,8 @@ from geofriends.sim.levels import BUNDLED, LevelError, World, load_world
 MAX_RUNS = 1_000_000
 _GRACE = 5.0  # seconds for a planner's node to report a hang by itself
 _log = logging.getLogger("gf bench")
+
+_Graphs = dict[tuple[Role, str, str], Description]  # by role, planner and follower
 
 
 class Job(Struct):
@@ -47,6 +50,7 @@ def make_jobs(
     launch: Description | None = None,
     sweeps: Sweeps | None = None,
     followers: Sequence[str] = (),
+    files: ParameterFiles | None = None,
 ) -> list[Job]:
     """Planners × variants × worlds × levels × seeds, less the levels that are refused or cannot be played.
 
@@ -60,13 +64,19 @@ def make_jobs(
         raise UserError("two of the worlds have the same name, so their rows could not be told apart")
     skipped: dict[str, None] = {}
     courses = [(world, level) for world in worlds for level in _levels(world, levels, launch, skipped)]
-    graphs = {}
+    named = name_followers(followers)
+    graphs: _Graphs = {}
     for role in dict.fromkeys(role_of(level.starts) for _, level in courses):
         for planner in planners or [""]:
             if is_pair(planner) and role != "both":
                 skipped[f"{planner} is two planners, and cannot play the {role} alone"] = None
-            else:
-                graphs[role, planner] = _description(launch, role, [planner] if planner else [])
+                continue
+            for name, follower in ({"": ""} | named).items():
+                graphs[role, planner, name] = _description(launch, role, [planner] if planner else [])
+                graphs[role, planner, name].follow_with(follower or None)
+    if files and graphs:
+        nodes = [spec for each in graphs.values() for spec in each.nodes]
+        files.apply(nodes, without=[*RUN_CHOICES, *(["planner"] if planners else [])])
     registry = Registry(spec for each in graphs.values() for spec in chosen_planners(each).values())
     for key, description in list(graphs.items()):
         try:
@@ -77,7 +87,7 @@ def make_jobs(
             del graphs[key]
     if not graphs:
         raise UserError(next(iter(skipped), "there is nothing to play"))
-    followed = _with_followers(graphs, followers, registry)
+    followed = _followed(graphs, named, registry)
     varied = vary(list(followed.values()), overrides, sweeps or {}, registry)
     played = [
         (planner, follower, lineups, [each for each in courses if role_of(each[1].starts) == role])
@@ -105,28 +115,27 @@ def make_jobs(
     return [replace(job, lost=replace(job.lost, seed=seed)) for job in unique for seed in seeds]
 
 
-def _with_followers(
-    graphs: dict[tuple[Role, str], Description], followers: Sequence[str], registry: Registry
-) -> dict[tuple[Role, str, str], Description]:
-    """Also by follower. A planner whose plans a follower cannot play keeps its own, and is played once."""
+def _followed(graphs: _Graphs, named: dict[str, str], registry: Registry) -> _Graphs:
+    """Those whose follower gets plans. A planner that none of the named can follow keeps its usual one."""
     agents = {
         key: [(registry.name_of(spec), role) for role, spec in chosen_planners(description).items()]
         for key, description in graphs.items()
     }
-    for own in {spec.follower for each in graphs.values() for spec in each.nodes} - {""}:  # a launch file's
-        Registry(registry.files, own).check_followed(itertools.chain(*agents.values()))
-    followed = {}
-    for name, follower in name_followers(followers).items():
-        offered = Registry(registry.files, follower)
-        offered.check_followed(itertools.chain(*agents.values()))
-        for key, description in graphs.items():
-            if any(offered.is_followed(*agent) for agent in agents[key]):
-                followed[*key, name] = copy.deepcopy(description)
-                followed[*key, name].follow_with(follower)
-            elif not follower:
-                followed[*key, ""] = description
-    left_out = graphs.keys() - {key[:2] for key in followed}
-    return followed | {(*key, ""): description for key, description in graphs.items() if key in left_out}
+    offered = {
+        follower: Registry(registry.files, follower)
+        for follower in {spec.follower for each in graphs.values() for spec in each.nodes} - {""}
+    }
+    for each in offered.values():
+        each.check_followed(itertools.chain(*agents.values()))
+    fitting = [
+        key for key in graphs if key[2] and any(offered[named[key[2]]].is_followed(*a) for a in agents[key])
+    ]
+    replaced = set() if "" in named else {key[:2] for key in fitting}
+    return {
+        key: description
+        for key, description in graphs.items()
+        if key in fitting or not (key[2] or key[:2] in replaced)
+    }
 
 
 def _levels(

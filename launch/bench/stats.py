@@ -1,5 +1,4 @@
 """Means with 95% intervals, and tests of paired differences. scipy is slow to import, so it waits."""
-# mypy: disable-error-code="import-untyped"
 
 import math
 import statistics

@@ -11,9 +11,10 @@ from typing import Annotated
 
 import typer
 
-from geofriends.launch.cli.options import Json, Official, assignments, kit_parameter
+from geofriends.launch.cli.options import Json, Official, ParamsFiles, assignments, kit_parameter
 from geofriends.launch.cli.output import as_json
 from geofriends.launch.description import is_launch_file, load_description
+from geofriends.launch.params_file import ParameterFiles
 from geofriends.msgs.errors import UserError
 from geofriends.sim.score import BONUS, DIAMOND_VALUE, score
 
@@ -45,6 +46,7 @@ def bench(
             metavar="node.parameter:=a,b,c", help="Play each value; repeat it to play every combination."
         ),
     ] = None,
+    params_file: ParamsFiles = None,
     official: Official = None,
     runs: Annotated[int, typer.Option(min=1, max=10_000, help="Seeds for each level.")] = 10,
     seed: Annotated[
@@ -84,7 +86,7 @@ def bench(
         raise UserError("--bonus and --diamond-value must be finite numbers")
     if jobs and scheduler:
         raise UserError("--jobs has no effect with --scheduler: the cluster's workers decide")
-    sweeps = read_sweeps(sweep or ())
+    sweeps, tuned = read_sweeps(sweep or ()), ParameterFiles(params_file)
     kit = [] if official is None else [f"simulator.official:={kit_parameter(official)}"]
     overrides = assignments([*kit, *(word for word in words if ":=" in word)])
     files = [word for word in words if ":=" not in word and is_launch_file(word)]
@@ -100,7 +102,7 @@ def bench(
     with contextlib.redirect_stdout(sys.stderr):  # a planner file may print as it loads
         seeds = range(seed or 0, (seed or 0) + runs)
         everything = make_jobs(
-            worlds, level or (), planner or (), seeds, overrides, launch, sweeps, follower or ()
+            worlds, level or (), planner or (), seeds, overrides, launch, sweeps, follower or (), tuned
         )
 
     scoring, varied = Scoring(bonus, diamond_value), bool(sweep or follower)

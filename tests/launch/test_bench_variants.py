@@ -9,6 +9,7 @@ import pytest
 
 from geofriends.launch.bench.jobs import make_jobs
 from geofriends.launch.bench.variants import name_followers, read_sweeps, unmoved
+from geofriends.launch.params_file import ParameterFiles
 from geofriends.msgs.errors import UserError
 
 from support import EXAMPLES, FAULTY, ROOT
@@ -60,6 +61,19 @@ def test_a_follower_is_a_variant_of_the_planners_whose_plans_it_plays():
     found = players("controller.kp:=1,2", planners=["rrt", "racer"], followers=["default", BANG])
     assert found == ["rrt controller.kp:=1", "rrt controller.kp:=2", "rrt follower=BangBang", "racer"]
     assert players(planners=["racer", "rrt"], followers=[BANG]) == ["racer", "rrt follower=BangBang"]
+
+
+def test_a_parameter_file_reaches_each_follower_and_a_sweep_overrides_it(tmp_path):
+    (path := tmp_path / "p.yaml").write_text(
+        "controller:\n  ros__parameters: {pid: {kp: 3, kd: 0.123}, bang: {lookahead: 2}}\n"
+        "simulator:\n  ros__parameters: {seed: 7, level: 2}\n"
+    )
+    sweeps, files = read_sweeps(["controller.kp:=9"]), ParameterFiles([str(path)])
+    jobs = make_jobs(["circle"], [1], [], [0], {}, None, sweeps, ["default", BANG], files)
+    assert [job.lost.parameters for job in jobs] == [
+        {"circle/controller.pid.kd": 0.123, "circle/controller.pid.kp": 9},
+        {"circle/controller.bang.lookahead": 2},
+    ]
 
 
 def test_two_copies_of_a_follower_are_named_apart(tmp_path):
