@@ -22,6 +22,7 @@ COLUMNS = {
     2: (*Summary.__struct_fields__, "error"),
     3: Row.__struct_fields__,
 }
+_DECIMALS = [each.name for each in msgspec.structs.fields(Row) if each.type is float]
 # What each cell after the world's may begin with.
 _STARTS = (r"\d*", "[a-z]*", ".*", r"\d*", "([TF][a-z]*)?", *[r"[\d.e+-]*"] * 8)
 
@@ -77,7 +78,7 @@ def read_settings(folder: Path) -> Settings | None:
 class Folder:
     """Its rows are in today's form. `whole` is runs.csv, less a last row that was cut short."""
 
-    def __init__(self, path: Path, settings: Settings, written: bytes) -> None:
+    def __init__(self, path: Path, settings: Settings, written: bytes, to_resume: bool = False) -> None:
         self.path, self.settings, self.whole = path, settings, written
         self.lines: list[tuple[list[str], Row]] = []  # each row beside its cells as they are in the file
         self.sheet = self._sheet(COLUMNS[settings.format_version])
@@ -87,11 +88,13 @@ class Folder:
             self.whole = written.removesuffix(last)
             self.sheet = self._sheet(())
         names = {as_cell(name): name for name in (*settings.worlds, *settings.planners)}
+        # New rows would have points, which the spreadsheet that wrote the commas would misread.
+        commas = not to_resume and self._has_decimal_commas()
         for cells in self.sheet:
             try:
-                row = self._migrated(cells, names)
+                row = self._migrated(_with_points(cells) if commas else cells, names)
             except ValueError as error:
-                raise self.sheet.error(f"{error}; mend or delete that row") from None
+                raise self.sheet.error(error) from None
             self.lines.append((self.sheet.cells, row))
         self.rows: dict[Key, Row] = {key_of(row): row for _, row in self.lines}
 
@@ -117,6 +120,9 @@ class Folder:
 
     def _sheet(self, required: tuple[str, ...]) -> Sheet:
         return Sheet(self.path / "runs.csv", self.whole, required)
+
+    def _has_decimal_commas(self) -> bool:
+        return self.sheet.delimiter == ";" and any("," in each.get("seconds", "") for each in self._sheet(()))
 
     def _migrated(self, cells: dict[str, str], names: dict[str, str]) -> Row:
         known = {name: cell for name, cell in cells.items() if name in COLUMNS[self.version]}
@@ -167,6 +173,13 @@ def _old_parameters(row: Row, settings: Settings) -> dict[str, Any]:
         for name, value in settings.parameters.get(f"{row.planner}: /{node}", {}).items()
         if "/" not in name
     }
+
+
+def _with_points(cells: dict[str, str]) -> dict[str, str]:
+    decimals = {name: cell for name, cell in cells.items() if name in _DECIMALS}
+    if dotted := [name for name, cell in decimals.items() if "." in cell]:
+        raise ValueError(f"{dotted[0]} has a point, in a file with decimal commas")
+    return cells | {name: cell.replace(",", ".") for name, cell in decimals.items()}
 
 
 def _is_json(text: str) -> bool:

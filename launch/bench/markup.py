@@ -102,7 +102,7 @@ def _aligned(table: Table, escape: Callable[[str], str]) -> list[list[str]]:
 
 
 def _markdown(text: str) -> str:
-    return re.sub(r"([\\`*_\[\]<>|&~$#]|^[-+])", r"\\\1", printable(text))
+    return re.sub(r"([\\`*_\[\]<>|&~$#]|^[-+](?= ))", r"\\\1", printable(text))
 
 
 def _latex(text: str) -> str:

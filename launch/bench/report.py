@@ -18,8 +18,8 @@ _ON_RESULTS = (
     "totals add up the levels' means."
 )
 _ON_DIFFERENCES = (
-    "Differences are paired by level and seed. A total speaks of these levels, and 'per level' of others "
-    "like them. The p-values are two-sided, and not corrected for their number."
+    "Differences are paired by level and seed. A total is about these levels, and the line per level is "
+    "about others like them. The p-values are two-sided, and not corrected for their number."
 )
 
 

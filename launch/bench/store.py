@@ -55,7 +55,7 @@ class Store:
                 f"{folder} has a {found[0]}, but no benchmark's settings.json; choose another --out"
             )
         written = self._path.read_bytes() if self._path.exists() else b""
-        old = Folder(folder, stored, written) if stored and written else None
+        old = Folder(folder, stored, written, to_resume=True) if stored and written else None
         if old and old.rows:
             self._check_settings(old)
         else:

@@ -3,6 +3,7 @@
 import csv
 import json
 import random
+import re
 import sys
 
 import msgspec
@@ -149,6 +150,7 @@ def test_a_sheet_that_was_sorted_and_saved_gives_the_same_report_and_is_not_chan
     path = folder(tmp_path / "a", [[5, 19, 6], [None, 7, None]], "=x", parameters={"a.b": [1, 2], "a.c": "d"})
     clean = said(path)
     header, *rows = csv.reader((path / "runs.csv").read_text().replace("True", "TRUE").splitlines())
+    rows = [[re.sub(r"^(\d+)\.", r"\1,", cell) for cell in row] for row in rows]  # decimal commas
     random.Random(0).shuffle(rows)
     with (path / "runs.csv").open("w", encoding="utf-8-sig") as stream:
         csv.writer(stream, delimiter=";").writerows([*row[::-1], "note"] for row in (header, *rows))
