@@ -8,7 +8,19 @@ from typing import Annotated
 
 import typer
 
-from geofriends.launch.cli import bag, bench, draw, entry, graph, interface, listings, start, topic
+from geofriends.launch.cli import (
+    bag,
+    bench,
+    draw,
+    entry,
+    graph,
+    interface,
+    levels,
+    planners,
+    report,
+    start,
+    topic,
+)
 from geofriends.launch.cli.words import OnceEach
 from geofriends.msgs.errors import UserError
 
@@ -43,10 +55,12 @@ def _options(
 
 app.command()(start.launch)
 app.command()(start.run)
-app.command()(listings.levels)
-app.command()(listings.planners)
+app.command()(levels.levels)
+app.command()(levels.generate)
+app.command()(planners.planners)
 app.command()(draw.draw)
 app.command()(bench.bench)
+app.command()(report.report)
 app.command()(entry.entry)
 for group in (topic.app, graph.node, graph.param, graph.service, interface.app, bag.app):
     app.add_typer(group, no_args_is_help=True)

@@ -54,7 +54,7 @@ class GraphMonitor:
                 self._specs[spec.name] = spec
                 if spec.kind == "simulator":
                     self._controlled = message.parameters.get("characters", [])
-            case Request() if message.service == "set_parameter":
+            case Request() if message.service.startswith("set_parameter"):
                 self._changing.add(message.id)
             case Reply() if message.id in self._changing:
                 self._changing.remove(message.id)

@@ -8,6 +8,7 @@ from msgspec import Struct
 from geofriends.msgs.game import Level, State
 from geofriends.msgs.message import Message
 from geofriends.nodes import agents
+
 from support import ROOT
 
 LEVEL = Level(starts={}, diamonds=(), time_limit=1)

@@ -1,4 +1,4 @@
-"""`gf levels` and `gf planners`."""
+"""`gf planners`."""
 
 import contextlib
 import sys
@@ -9,40 +9,6 @@ import typer
 from geofriends.launch.cli.options import Json, OwnFollower, Planners
 from geofriends.launch.cli.output import as_json, print_table, printable
 from geofriends.msgs.errors import UserError
-from geofriends.sim.levels import BUNDLED, LevelError, World, load_world
-
-
-def levels(
-    world: Annotated[
-        str | None, typer.Argument(help="A level file or a bundled world; by default, all bundled.")
-    ] = None,
-    json: Json = False,
-) -> None:
-    """List a world's levels."""
-    worlds = [load_world(name) for name in (BUNDLED if world is None else [world])]
-    rows = [_level_row(each, number) for each in worlds for number in each.numbers]
-    if json:
-        for row in rows:
-            print(as_json(row))
-        return
-    print_table(
-        ["world", "level", "characters", "diamonds", "obstacles", "limit", "description"],
-        (
-            [row["world"], row["level"], "", "", "", "", f"refused: {row['refused']}"]
-            if row["refused"]
-            else [
-                *(
-                    row["world"],
-                    row["level"],
-                    " and ".join(row["characters"]),
-                    row["diamonds"],
-                    row["obstacles"],
-                ),
-                *(f"{row['time_limit']:g} s", row["description"]),
-            ]
-            for row in rows
-        ),
-    )
 
 
 def planners(
@@ -110,19 +76,3 @@ def meaning(parameter: dict[str, Any]) -> str:
     return next(
         (part["description"] for part in (schema, *schema.get("anyOf", ())) if "description" in part), ""
     )
-
-
-def _level_row(world: World, number: int) -> dict[str, Any]:
-    row = {"world": world.name, "level": number}
-    try:
-        level = world.level(number)
-    except LevelError as error:
-        return row | {"refused": str(error).removeprefix(f"{world.source}, level {number}: ")}
-    return row | {
-        "characters": list(level.starts),
-        "diamonds": len(level.diamonds),
-        "obstacles": len(level.obstacles),
-        "time_limit": level.time_limit,
-        "description": level.description,
-        "refused": None,
-    }
