@@ -11,7 +11,14 @@ from typing import Annotated
 
 import typer
 
-from geofriends.launch.cli.options import Json, Official, ParamsFiles, assignments, kit_parameter
+from geofriends.launch.cli.options import (
+    Json,
+    Official,
+    ParamsFiles,
+    assignments,
+    kit_parameter,
+    planner_names,
+)
 from geofriends.launch.cli.output import as_json
 from geofriends.launch.description import is_launch_file, load_description
 from geofriends.launch.params_file import ParameterFiles
@@ -31,7 +38,11 @@ def bench(
     ],
     planner: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME", help="A name, file.py:Class or A+B; repeat it to compare several."),
+        typer.Option(
+            metavar="NAME",
+            help="A name, file.py:Class or A+B; repeat it to compare several.",
+            autocompletion=planner_names,
+        ),
     ] = None,
     follower: Annotated[
         list[str] | None,

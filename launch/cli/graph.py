@@ -116,30 +116,19 @@ def load(
     timeout: Timeout = _TIMEOUT,
 ) -> None:
     """Set those of a file's parameters that differ from the node's. One bad value refuses them all."""
+    from geofriends.msgs.bus.client import Refused
+
     name, files = absolute(name), params_file.ParameterFiles([path], wildcards=not no_wildcard)
     old = _values(graph, name, timeout)
     files.require([name])
     wanted = files.values_for(name, _untyped(old))
     try:
-        changes = _call(graph, name, "check_parameters", {"values": wanted}, timeout)
-    except UserError as error:
+        if changes := _call(graph, name, "check_parameters", {"values": wanted}, timeout):
+            _call(graph, name, "set_parameters_atomically", {"values": changes}, timeout)
+    except Refused as error:
         raise UserError(f"{path}: {error}; nothing was set") from None
-    if not changes:
-        print(f"Nothing to set: {name} already has these values")
-    elif any(card.name == name and "set_parameters_atomically" in card.services for card in _nodes(graph)):
-        _call(graph, name, "set_parameters_atomically", {"values": changes}, timeout)
-        print("\n".join(f"Set parameter {each} successful" for each in changes))
-    else:
-        # A planner node plans again for each change to the planner that plays, so that one's come last.
-        playing = f"{old.get('planner')}."
-        order = sorted(changes, key=lambda each: (each.startswith(playing), each == "planner"))
-        for count, each in enumerate(order):
-            try:
-                _call(graph, name, "set_parameter", {"name": each, "value": changes[each]}, timeout)
-            except UserError as error:
-                done, left = ", ".join(order[:count]) or "nothing", ", ".join(order[count:])
-                raise UserError(f"{error} (set: {done}; not set: {left})") from None
-            print(f"Set parameter {each} successful", flush=True)
+    said = [f"Set parameter {each} successful" for each in changes]
+    print("\n".join(said) or f"Nothing to set: {name} already has these values")
 
 
 @service.command("list")

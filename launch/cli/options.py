@@ -13,6 +13,14 @@ from geofriends.nodes.runtime.reading import quoted, read
 
 DEFAULT_GRAPH = "default"
 
+
+def planner_names() -> list[str]:
+    """For the shell to complete. It offers files by itself."""
+    from geofriends.nodes.agents.registry import Registry
+
+    return list(Registry().planners)
+
+
 Graph = Annotated[
     str, typer.Option(envvar="GF_GRAPH", help="The graph's name. Graphs never hear each other.")
 ]
@@ -33,6 +41,7 @@ Planners = Annotated[
         metavar="NAME",
         help="A name from `gf planners`, file.py:Class, or A+B for the circle's and the rectangle's. "
         "The first plays; repeat it to offer more files.",
+        autocompletion=planner_names,
     ),
 ]
 ParamsFiles = Annotated[

@@ -40,7 +40,7 @@ from geofriends.msgs.bus.directory import Directory
 from geofriends.msgs.errors import UserError, already_exists, unknown
 from geofriends.msgs.game import ROLES, Role, characters_of
 from geofriends.msgs.graph import NodeSpec
-from geofriends.nodes.runtime.kinds import PER_CHARACTER, make_node
+from geofriends.nodes.runtime.kinds import KINDS, PER_CHARACTER, make_node
 from geofriends.nodes.runtime.reading import quoted
 
 World = Annotated[str | None, typer.Option(help="A level file, or a bundled world from `gf levels`.")]
@@ -48,7 +48,12 @@ LevelNumber = Annotated[int | None, typer.Option(help="The level's number.", sho
 
 
 def launch(
-    what: Annotated[str, typer.Argument(metavar="circle|rectangle|both|FILE", help="A launch file.")],
+    what: Annotated[
+        str,
+        typer.Argument(
+            metavar="circle|rectangle|both|FILE", help="A launch file.", autocompletion=lambda: ROLES
+        ),
+    ],
     overrides: Overrides = None,
     params_file: ParamsFiles = None,
     world: World = None,
@@ -120,7 +125,12 @@ def launch(
 
 
 def run(
-    node: Annotated[str, typer.Argument(metavar="simulator|planner|controller|recorder|player|viewer")],
+    node: Annotated[
+        str,
+        typer.Argument(
+            metavar="simulator|planner|controller|recorder|player|viewer", autocompletion=lambda: list(KINDS)
+        ),
+    ],
     character: Annotated[
         str | None,
         typer.Option(

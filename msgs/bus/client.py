@@ -13,8 +13,12 @@ from geofriends.msgs.wire import Packet
 _STARTING = 2.0  # seconds for a node that may just be starting
 
 
+class Refused(UserError):
+    """The node answered with an error."""
+
+
 def call(graph: str, node: str, service: str, arguments: dict[str, Any], timeout: float) -> Any:
-    """The service's answer. A refusal is raised as a `UserError`."""
+    """The service's answer. A refusal is raised as `Refused`."""
     requests, replies = topics.REQUEST.under(node), topics.REPLY.under(node)
     with Bus(graph, "/_call", [requests], [replies]) as bus:
         deadline = time.monotonic() + timeout
@@ -30,7 +34,7 @@ def call(graph: str, node: str, service: str, arguments: dict[str, Any], timeout
             reply = received.message if isinstance(received, Packet) else None
             if isinstance(reply, Reply) and reply.id == bus.card.id:
                 if reply.error is not None:
-                    raise UserError(f"{node}: {reply.error}")
+                    raise Refused(f"{node}: {reply.error}")
                 return reply.value
     raise UserError(f"{node} did not answer within {timeout:g} s; it may still act on the request")
 

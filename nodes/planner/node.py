@@ -47,12 +47,12 @@ class PlannerNode(Node):
         """The names that `planner` can be set to."""
         return [name for name in self.parameters.groups if name]
 
-    def set_parameter(self, name: str, value: Any) -> Any:
-        """Changes one parameter, between two frames. Setting `planner` reads that planner's code again."""
+    def set_parameters_atomically(self, values: dict[str, Any]) -> Any:
+        """Changes all of the parameters, or none. Setting `planner` reads that planner's code again."""
         if self._trial:
             raise UserError("another change is still being tried")
-        setup = self._setup.changed({name: value})
-        if self.parameters.full_names(name) == ["planner"]:
+        setup = self._setup.changed(values)
+        if any(self.parameters.full_names(name) == ["planner"] for name in values):
             try:
                 setup = setup.refreshed()
             except UserError as error:

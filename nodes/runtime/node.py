@@ -64,9 +64,8 @@ class Node:
             "get_parameter": self.get_parameter,
             "set_parameter": self.set_parameter,
             "check_parameters": self.check_parameters,
+            "set_parameters_atomically": self.set_parameters_atomically,
         }
-        if type(self).set_parameter is Node.set_parameter:  # else it has its own way to take each change
-            self.services["set_parameters_atomically"] = self.set_parameters_atomically
         self._replies = self.advertise(topics.REPLY.under(self.name))
         self.subscriptions[topics.REQUEST.under(self.name)] = self._serve
 
@@ -97,7 +96,7 @@ class Node:
 
     def set_parameter(self, name: str, value: Any) -> Any:
         """Changes one parameter, between two frames."""
-        return self.reconfigure(self.parameters.changed({name: value}))
+        return self.set_parameters_atomically({name: value})
 
     def check_parameters(self, values: dict[str, Any]) -> dict[str, Any]:
         """Gives those of the values that would be changes, or refuses them. It sets nothing."""

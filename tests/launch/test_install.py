@@ -31,7 +31,15 @@ def test_it_tells_its_version(gf):
     assert gf("--version").stdout == f"geofriends {version}\n"
 
 
-@pytest.mark.parametrize(("typed", "offered"), [("gf ba", "bag"), ("gf bag verify --fol", "--follower")])
+@pytest.mark.parametrize(
+    ("typed", "offered"),
+    [
+        ("gf ba", "bag"),
+        ("gf bag verify --fol", "--follower"),
+        ("gf launch re", "rectangle"),
+        ("gf bench --planner o", "opu-scom"),
+    ],
+)
 def test_the_shell_completes_a_word(gf, typed, offered):
     asked = {"_GF_COMPLETE": "complete_bash", "COMP_WORDS": typed, "COMP_CWORD": str(typed.count(" "))}
     assert gf(env=os.environ | asked).stdout.split() == [offered]

@@ -160,7 +160,8 @@ def test_tune_dump_load_and_launch_again(gf, tmp_path):
     assert "nothing was set" in gf.refusal(*load("/circle/controller", under("/**", "{ki: 1, kd: much}")))
     assert gf.call("/circle/controller", "get_parameter", name="ki") == 3
     swap = under("planner", "{planner: raises, timeout: 20}")
-    assert "(set: timeout; not set: planner)" in gf.refusal(*load("/circle/planner", swap))
+    assert "rrt plays on; nothing was set" in gf.refusal(*load("/circle/planner", swap))
+    assert gf.call("/circle/planner", "get_parameter", name="timeout") == 30
     said = gf(*load("/simulator", under("/simulator", "{level: 2, seed: 4, noise: 1}"))).stdout
     assert said == "Set parameter level successful\nSet parameter seed successful\n"
     level = watcher.until(topics.LEVEL)
