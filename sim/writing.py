@@ -1,6 +1,7 @@
 """Writes levels as a file that the official game loads."""
 
 import math
+import textwrap
 from collections.abc import Iterable
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
@@ -8,13 +9,16 @@ from geofriends.msgs.game import Level, Obstacle
 from geofriends.sim.levels import GROUP_COLORS, START_TAGS, LevelError
 
 _ABSENT = (-1000, -1000)
+_LINE = 26  # characters that fit the panel which the game shows before a level
 
 
 def world_xml(levels: Iterable[Level]) -> bytes:
     root = Element("Levels")
     for number, level in enumerate(levels, 1):
         element = SubElement(root, f"Level{number}")
-        _add(SubElement(element, "Description"), "Line", value=level.description)
+        description = SubElement(element, "Description")
+        for line in textwrap.wrap(level.description, _LINE, break_long_words=False, break_on_hyphens=False):
+            _add(description, "Line", value=line)
         for who, tag in START_TAGS.items():
             x, y = level.starts.get(who, _ABSENT)
             _add(element, tag, X=x, Y=y)

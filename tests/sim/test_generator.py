@@ -73,3 +73,4 @@ def test_they_survive_a_level_file(levels, tmp_path):
     (file := tmp_path / "world.xml").write_bytes(world_xml(levels))
     for written, read in zip(levels, load_world(str(file)).playable(*levels[0].starts), strict=True):
         assert (set(read.obstacles), read.diamonds) == (set(written.obstacles), written.diamonds)
+        assert read.description == written.description
