@@ -133,7 +133,7 @@ class _Row:
         _require(self._deck >= 460)
         self._approach("ferry", 360)
         self._bridge(self._between(380, 440))
-        self._run_up = 200
+        self._run_up = 100
 
     # Endings
 

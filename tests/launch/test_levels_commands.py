@@ -26,8 +26,8 @@ TOO_HIGH = replace(EASY, diamonds=((220, 720), (200, 100)))
 
 
 def test_a_seed_gives_the_same_solved_levels_in_any_process_and_a_longer_world_begins_with_them(gf, tmp_path):
-    gf("generate", "rectangle", "--levels", 2, "--seed", 3, "-o", "two.xml")
-    first = world_xml([next(solved_levels.solved_levels("rectangle", 3))])
+    gf("generate", "rectangle", "--levels", 2, "--seed", 5, "-o", "two.xml")
+    first = world_xml([next(solved_levels.solved_levels("rectangle", 5))])
     assert (tmp_path / "two.xml").read_bytes().startswith(first.removesuffix(b"</Levels>\n"))
     assert load_world(tmp_path / "two.xml").numbers == [1, 2]
     assert play(local_graph(str(tmp_path / "two.xml"), 2, {"rectangle": "racer"})).completed
