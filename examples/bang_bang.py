@@ -1,4 +1,4 @@
-"""A follower of your own: it drives at full force towards each point of rrt's path, and jumps there.
+"""A follower of your own: it rolls the circle at full force to each point of rrt's path, and jumps there.
 
 gf launch circle --planner rrt --follower examples/bang_bang.py:BangBang --world examples/flat.xml
 """

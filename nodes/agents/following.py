@@ -34,10 +34,12 @@ class Following:
         self.plan, self.group, self.plugin = plan, registry.group_of(name), registry.followers[name]
         self._level = level
         self.plugin.activate()
+        is_own_code_running = False
         try:
             route = typed(plan.route, self.plugin.follower.route_type)
             if not is_finite(route):
                 raise ValueError("a number in it is not finite")
+            is_own_code_running = self.plugin.code is not None
             self.follower = self.plugin.follower(route, level, role, parameters[self.group])
             for state in plan.played:
                 self.step(state)
@@ -45,7 +47,10 @@ class Following:
         except Exception as error:
             if isinstance(error, bdb.BdbQuit) or machine_fault(error):
                 raise
-            reason = str(error) if isinstance(error, ValueError) else describe(error)
+            is_refusal = isinstance(error, ValueError | UserError)
+            if is_own_code_running and not is_refusal:
+                raise  # a bug, as it would be in `step`: it must not pass for a level that was lost
+            reason = str(error) if is_refusal else describe(error)
             raise UserError(f"{self.plugin.follower.name} cannot follow the plan: {reason}") from None
 
     def step(self, state: State) -> dict[Character, Move]:

@@ -5,6 +5,7 @@ import math
 import operator
 import reprlib
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any, ClassVar
 
 from geofriends.msgs.agent import Route
@@ -33,10 +34,16 @@ class Actor(Follower[Act, NoParameters]):
 
     def __init__(self, route: Act, level: Level, role: Role, parameters: NoParameters) -> None:
         super().__init__(route, level, role, parameters)
-        self._observer, self._policy = Observer(level, slots_for([level])), self.policy_type()
-        if hasattr(self._policy, "reset"):
-            self._policy.reset(level.seed)
+        self._observer = Observer(level, slots_for([level]))
         self._turn: int | None = None
+
+    @cached_property
+    def _policy(self) -> Any:
+        """Made in the first step, since a ValueError in `__init__` would only refuse the plan."""
+        policy = self.policy_type()
+        if hasattr(policy, "reset"):
+            policy.reset(self.level.seed)
+        return policy
 
     def step(self, state: State) -> dict[Character, Move]:
         if (turn := state.frame // self.frame_skip) != self._turn:  # in real time, frames may be missed

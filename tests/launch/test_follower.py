@@ -29,6 +29,22 @@ def test_a_subclass_of_a_bundled_follower_takes_its_place_and_its_parameters(gf,
     assert all("kp 7" in each["notes"] for each in messages(tmp_path / "r.mcap", "/circle/status"))
 
 
+def test_a_bug_in_its_constructor_is_a_crash_and_a_value_error_only_refuses_the_plan(gf, tmp_path):
+    (tmp_path / "mine.py").write_text(
+        "from geofriends.nodes.agents.rrt.follower import PathFollower\n"
+        "class Buggy(PathFollower):\n"
+        "    def __init__(self, route): pass\n"
+        "class Refuses(PathFollower):\n"
+        "    def __init__(self, *words): raise ValueError('too long')\n"
+    )
+    words = "--planner", f"{EXAMPLES / 'nearest.py'}:Nearest", "--runs", "1", "--jobs", "1"
+    rows = gf.json("bench", FLAT, *words, "--follower", "mine.py:Buggy", "--follower", "mine.py:Refuses")
+    assert {row["follower"]: row.get("error", "")[:9] for row in rows} == {
+        "Buggy": "TypeError",
+        "Refuses": "",
+    }
+
+
 @pytest.mark.parametrize(
     ("words", "cause"),
     [

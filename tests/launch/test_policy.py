@@ -42,6 +42,14 @@ class OutOfRange:
 class NeedsWeights(Chaotic):
     def __init__(self, weights):
         pass
+
+class WrongWeights(Chaotic):
+    def __init__(self):
+        np.zeros(3).reshape(2, 2)
+
+class Seedless(Chaotic):
+    def reset(self):
+        pass
 """
 
 
@@ -74,6 +82,12 @@ def test_one_seed_gives_one_run_in_the_graph_and_in_the_environment(file, role):
 @pytest.mark.parametrize(("name", "cause"), [("OutOfRange", "chose -1"), ("NeedsWeights", "no arguments")])
 def test_a_wrong_policy_is_told_why(file, name, cause):
     with pytest.raises(UserError, match=cause):
+        play(local_graph("circle", 1, {"circle": f"{file}:{name}"}))
+
+
+@pytest.mark.parametrize(("name", "error"), [("WrongWeights", ValueError), ("Seedless", TypeError)])
+def test_a_policy_that_cannot_be_made_crashes_and_does_not_just_lose(file, name, error):
+    with pytest.raises(error):
         play(local_graph("circle", 1, {"circle": f"{file}:{name}"}))
 
 
