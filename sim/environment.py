@@ -50,7 +50,7 @@ class Environment:
             raise ValueError(f"action_delay must be a whole number, at least 0, not {action_delay!r}")
         self.action_delay = int(action_delay)
         self.metadata = self.metadata | {"render_fps": rules.FRAMES_PER_SECOND / frame_skip}
-        self._levels = LevelSet(role if world is None else world, level, self.characters)
+        self._levels = LevelSet(world, level, role)
         self._slots = slots_for(self._levels.known)
 
     def _observation_space(self) -> spaces.Dict:

@@ -2,12 +2,12 @@
 
 import copy
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
-from geofriends.msgs.game import Character, Level
+from geofriends.msgs.game import Level, Role, characters_of
 from geofriends.sim.levels import LevelError, World, load_world
 
 Worlds = str | Path | World | Level | Iterable[str | Path | World | Level]
@@ -17,14 +17,17 @@ Levels = int | Level | Iterable[int | Level]
 class LevelSet:
     """It never changes, so the copies of an environment share it."""
 
-    def __init__(self, worlds: Worlds, levels: Levels | None, characters: Sequence[Character]) -> None:
-        """A level's number means that level of each world."""
-        self._characters = characters
+    def __init__(self, worlds: Worlds | None, levels: Levels | None, role: Role) -> None:
+        """A level's number means that level of each world. Levels that are all objects need no world."""
+        self._characters = characters = characters_of(role)
+        named = [] if levels is None else _listed(levels, "level")
+        if worlds is None:
+            worlds = named if named and all(isinstance(each, Level) for each in named) else role
         sources = [self._source(each) for each in _listed(worlds, "world")]
         self._sources, self.drawn = sources, list[Level]()
         if levels is None:
             self.drawn = [level for source in sources for level in self._all_of(source)]
-        for wanted in () if levels is None else _listed(levels, "level"):
+        for wanted in named:
             self.drawn += [self._checked(wanted)] if isinstance(wanted, Level) else self._numbered(wanted)
         others = (
             each for source in sources if isinstance(source, World) for each in source.playable(*characters)
