@@ -112,8 +112,15 @@ def caveats(runs: Sequence[Run], folders: dict[str, Folder]) -> Iterator[str]:
         yield f"The level files named {', '.join(renamed)} differ, so their runs are kept apart."
     if len({run.row.game for run in runs}) > 1:
         yield "A difference between the simulator and the official game includes that between the games."
-    if len({folders[run.source].settings_of(run.row).code for run in runs}) > 1:
+    settings = {(run.source, run.row.from_format): folders[run.source].settings_of(run.row) for run in runs}
+    if len({each.code for each in settings.values()}) > 1:
         yield "The runs were played by different versions of geofriends' own code."
+    versions: dict[str, dict[str, None]] = defaultdict(dict)
+    for shared in settings.values():
+        for name, version in shared.versions.items():
+            versions[name][version] = None
+    if other := [f"{name} ({' and '.join(own)})" for name, own in versions.items() if len(own) > 1]:
+        yield f"The runs differ in what they were played with: {', '.join(other)}."
     if len({run.scoring for run in runs}) > 1:
         scores = {source: folder.settings.score for source, folder in folders.items()}
         each = (

@@ -21,7 +21,9 @@ from support import ROOT
 LIMIT = 20.0
 
 
-def folder(path, seconds, planner="rrt", variant="", game="simulator", file="0" * 16, bonus=200, **fields):
+def folder(
+    path, seconds, planner="rrt", variant="", game="simulator", file="0" * 16, bonus=200, numpy="2", **fields
+):
     """`seconds` has a list for each level, in which None is a failure."""
     path.mkdir(parents=True)
     settings = Settings(
@@ -31,7 +33,7 @@ def folder(path, seconds, planner="rrt", variant="", game="simulator", file="0" 
         parameters={},
         score=Scoring(bonus, 100),
         code="",
-        versions={},
+        versions={"numpy": numpy},
     )
     (path / "settings.json").write_bytes(msgspec.json.encode(settings))
     with (path / "runs.csv").open("w") as stream:
@@ -117,6 +119,7 @@ def test_no_interval_runs_past_what_is_possible(tmp_path, found):
         ({"time_limit": 30.0}, "0 of the 2 runs", []),
         ({"seed": 7}, "0 of the 1 runs", []),
         ({"bonus": 1000}, "b has bonus 1000", [("simulator", False)] * 2),
+        ({"numpy": "3"}, "numpy (2 and 3)", [("simulator", True)] * 2),
         ({"game": "official"}, "between the games", [("official", True)] * 2),
     ],
 )
