@@ -1,5 +1,6 @@
 """All that a program needs to be a node: subclass `OwnNode`, and `spin` it."""
 
+import inspect
 import io
 import logging
 import os
@@ -24,6 +25,10 @@ __all__ = ["Message", "OwnNode", "UserError", "spin"]
 
 def spin(kind: type[OwnNode]) -> None:
     """Reads the command line, runs the node until Ctrl-C or until it is `finished`, and ends the program."""
+    try:
+        inspect.signature(kind).bind("spec", "graph")
+    except TypeError:
+        sys.exit(f"unlike in rclpy, {kind.__name__} needs no __init__: give it a `name`, and write `setup`")
     app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 
     @app.command(help=kind.__doc__, context_settings={"help_option_names": ["-h", "--help"]})

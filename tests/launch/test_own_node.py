@@ -5,7 +5,7 @@ import sys
 import numpy as np
 import pytest
 
-from geofriends.launch.own_node import Message, OwnNode, UserError
+from geofriends.launch.own_node import Message, OwnNode, UserError, spin
 from geofriends.msgs import topics
 from geofriends.msgs.game import Action, State
 from geofriends.msgs.graph import NodeSpec
@@ -82,6 +82,15 @@ class Plan(Message):
 def test_a_mistake_in_setup_is_named(mistake, cause):
     with pytest.raises(UserError, match=cause):
         mistake(OwnNode(NodeSpec("mine"), "test"))
+
+
+def test_a_constructor_in_the_manner_of_rclpy_is_told_what_to_write():
+    class Talker(OwnNode):
+        def __init__(self):
+            super().__init__("talker")
+
+    with pytest.raises(SystemExit, match="write `setup`"):
+        spin(Talker)
 
 
 def test_a_message_is_checked_where_it_is_published():
