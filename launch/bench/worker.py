@@ -28,6 +28,7 @@ from geofriends.msgs.game import Clock
 from geofriends.msgs.log.writer import LogWriter
 from geofriends.msgs.message import Message
 from geofriends.nodes.agents.registry import Registry
+from geofriends.nodes.controller.node import ControllerNode
 from geofriends.nodes.planner.watchdog import is_untimed
 from geofriends.nodes.runtime.local import LocalGraph
 from geofriends.sim import LevelError
@@ -97,6 +98,9 @@ class Worker:
 def _outcome(job: Job, graph: LocalGraph) -> Played:
     try:
         summary = msgspec.structs.asdict(play(graph)) | {"planner": job.lost.planner}
+        if not summary["completed"]:  # a plan that cannot be played is the planner's fault, and no mere loss
+            nodes = (host.node for host in graph.hosts.values() if isinstance(host.node, ControllerNode))
+            summary["error"] = next((node.refusal for node in nodes if node.refusal), "")
         return Played(msgspec.structs.replace(job.lost, **summary))
     except (FatalError, LevelError):
         raise

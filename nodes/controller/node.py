@@ -37,6 +37,7 @@ class ControllerNode(Node):
         self._arrived: Plan | None = None  # taken into use at the next action
         self._revisions: dict[str, tuple[str, int]] = {}  # by planner: the node and revision of its last plan
         self._complaint = ""  # the last one logged, which is not repeated
+        self.refusal = ""  # why a follower last refused a route
 
     def reconfigure(self, parameters: Parameters) -> None:
         self.parameters = parameters
@@ -116,6 +117,7 @@ class ControllerNode(Node):
             following = Following(plan, driver.level, self._role, self._registry, self.parameters.groups)
         except UserError as error:
             self._complain(state, f"no plan from {plan.planner or 'the shell'}: {error}")
+            self.refusal = str(error) if plan.route else self.refusal
             driver.notes.append(f"no plan: {error}")
             driver.started = True
             self._protocol.plan_failed()

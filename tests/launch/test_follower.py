@@ -2,7 +2,7 @@
 
 import pytest
 
-from support import EXAMPLES, messages
+from support import EXAMPLES, FAULTY, messages
 
 BANG = f"{EXAMPLES / 'bang_bang.py'}:BangBang"
 FLAT = EXAMPLES / "flat.xml"
@@ -56,3 +56,8 @@ def test_a_bug_in_its_constructor_is_a_crash_and_a_value_error_only_refuses_the_
 )
 def test_a_follower_that_would_play_nothing_is_refused(gf, words, cause):
     assert cause in gf(*words, status=1).stderr
+
+
+def test_a_benchmark_says_that_a_run_was_lost_to_a_plan_that_its_follower_refused(gf):
+    (row,) = gf.json("bench", FLAT, "--planner", f"{FAULTY}:WrongDiamond", "--runs", 1)
+    assert "names a diamond that the level does not have" in row["error"]
