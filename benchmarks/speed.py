@@ -36,14 +36,12 @@ PLAYERS = [("circle", "rrt"), ("rectangle", "opu-scom"), ("circle", "racer"), ("
 LEVEL = "3"
 
 
-def compare(
-    work: str, ours: Callable[[], float], baseline: Callable[[], float], goal: str, turns: int = 11
-) -> None:
+def compare(work: str, ours: Callable[[], float], baseline: Callable[[], float], turns: int = 11) -> None:
     pairs = [(ours(), baseline()) for _ in range(turns)]
     value, base = (statistics.median(column) for column in zip(*pairs, strict=True))
     ratios = sorted(a / b for a, b in pairs)
     spread = f"{statistics.median(ratios):.2f} ({ratios[0]:.2f} to {ratios[-1]:.2f})"
-    print(f"{work:46}{value:10.5g} against {base:<10.5g} ratio {spread}, goal {goal}", flush=True)
+    print(f"{work:46}{value:10.5g} against {base:<10.5g} ratio {spread}", flush=True)
 
 
 def launch(*words: str) -> dict:
@@ -75,7 +73,6 @@ def step() -> None:
             f"Game.step, {who}, frames/s",
             lambda who=who: rate(who),
             baselines.bare_steps_per_second,
-            ">= 0.2",
         )
 
 
@@ -86,16 +83,13 @@ def graph() -> None:
 
     with tempfile.TemporaryDirectory() as folder:
         record = "--record", f"{folder}/run.mcap", "--overwrite"
-        for player in PLAYERS[:2]:
+        for player in PLAYERS:
             name = " with ".join(player)
-            compare(
-                f"{name}, frames/s", lambda p=player: rate(*p), baselines.ring_trips_per_second, ">= 0.33"
-            )
+            compare(f"{name}, frames/s", lambda p=player: rate(*p), baselines.ring_trips_per_second)
             compare(
                 "  recorded, against not",
                 lambda p=player: rate(*p, *record),
                 lambda p=player: rate(*p),
-                ">= 0.67",
             )
 
 
@@ -115,7 +109,6 @@ def official() -> None:
             f"the official game, {planner}, frames/s",
             lambda words=words: (result := launch(*words))["frames"] / result["play_seconds"],
             lambda who=character, moves=moves: bare(who, ["none", *moves[:-1]]),
-            ">= 0.8",
             turns=5,
         )
 
@@ -129,7 +122,7 @@ def start() -> None:
                     pass
                 return time.perf_counter() - started
 
-    compare("gf launch until /level, seconds", seconds, baselines.import_seconds, "<= 4")
+    compare("gf launch until /level, seconds", seconds, baselines.import_seconds)
 
 
 def jobs() -> None:
@@ -138,7 +131,7 @@ def jobs() -> None:
         rows = subprocess.check_output([*GF, "bench", "circle", "--jobs", str(processes), "--json"])
         return len(rows.splitlines()) / (time.perf_counter() - started)
 
-    compare("gf bench --jobs 2 against 1, runs/s", lambda: rate(2), lambda: rate(1), ">= 1.7", turns=3)
+    compare("gf bench --jobs 2 against 1, runs/s", lambda: rate(2), lambda: rate(1), turns=3)
 
 
 def realtime() -> None:
@@ -158,7 +151,7 @@ def realtime() -> None:
                     heard |= {frames.get(cause) for cause in packet.header.causes if isinstance(cause, Heard)}
                     if isinstance(packet.message, State) and packet.message.frame:
                         on_time.append(packet.message.frame - 1 in heard)
-        print(f"real time, {character} with {planner}: {sum(on_time)} of {len(on_time)} on time, goal 99.9%")
+        print(f"real time, {character} with {planner}: {sum(on_time)} of {len(on_time)} on time")
 
 
 def decision() -> None:
@@ -226,7 +219,6 @@ def release(folder: str, seeds: str, *worlds: str) -> None:
         "gf bench with racer, seconds",
         lambda: bench("this code", dict(os.environ)),
         lambda: bench("the release", os.environ | {"PYTHONPATH": folder}),
-        "<= 0.5",
         turns=1,
     )
 
