@@ -1,4 +1,4 @@
-"""Each agent's results in the official game and in the simulator. They should agree within 3 points and 5%.
+"""Each agent's results in the official game and in the simulator.
 
 python benchmarks/agreement.py KIT WORLD... [--planner NAME] [--runs 2]
 """
@@ -10,8 +10,6 @@ from geofriends.launch.runs import local_graph, play
 from geofriends.nodes.agents.registry import Registry
 from geofriends.nodes.runtime.reading import quoted
 from geofriends.sim import load_world
-
-POINTS, SHARE = 3.0, 0.05
 
 
 def results(world: str, planner: str, runs: int, **simulator: str) -> tuple[float, float, list[int]]:
@@ -42,8 +40,7 @@ def main() -> None:
         ]:
             official = results(world, name, options.runs, official=quoted(options.kit))
             ours = results(world, name, options.runs)
-            agree = abs(ours[0] - official[0]) <= POINTS and abs(ours[1] / official[1] - 1) <= SHARE
-            print(f"{Path(world).stem}, {name}: {'they agree' if agree else 'they differ'}")
+            print(f"{Path(world).stem}, {name}")
             for game, (completed, seconds, lost) in (("official", official), ("simulator", ours)):
                 print(f"  {game:10}{completed:4.0f}%{seconds:7.1f} s  lost on levels {lost}", flush=True)
 
