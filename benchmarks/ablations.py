@@ -4,11 +4,10 @@ python benchmarks/ablations.py [--only opu-scom|rrt]
 """
 
 import argparse
-import importlib
 import random
 import statistics
-from pathlib import Path
 
+import ablations_rrt
 from msgspec.structs import replace
 
 from geofriends.msgs.agent import Failure
@@ -77,9 +76,9 @@ def main() -> None:
     only = parser.parse_args().only
     if only != "rrt":
         opu_scom()
-    if only != "opu-scom" and Path(__file__).with_name("ablations_rrt.py").exists():
+    if only != "opu-scom":
         print()
-        importlib.import_module("ablations_rrt").main()
+        ablations_rrt.main([])
 
 
 if __name__ == "__main__":

@@ -50,11 +50,11 @@ def table(heads: list[str], rows: Mapping[str, list[str]]) -> str:
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
-def main() -> None:
+def main(words: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("worlds", nargs="*", default=["circle", "rectangle"])
     parser.add_argument("--runs", type=int, default=3)
-    options = parser.parse_args()
+    options = parser.parse_args(words)
     logging.disable(logging.WARNING)  # a starved planner fails often
 
     cases = [(who, delay) for delay in DELAYS for who in CHARACTERS]

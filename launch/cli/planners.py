@@ -50,11 +50,12 @@ def _list(named: list[str], json: bool) -> None:
     from geofriends.nodes.agents.registry import Registry
     from geofriends.nodes.runtime.parameters import Parameters
 
-    for name, kind in Registry(named).planners.items():
+    registry = Registry(named)
+    for name, kind in registry.planners.items():
         about = (kind.__doc__ or "").strip().partition("\n")[0]
         own = Parameters({name: kind()}).describe()
-        follower = kind.follower
-        followers = Parameters({follower.name: follower.parameter_type()}).describe() if follower else []
+        kinds = filter(None, (registry.playing(name, role).planner.follower for role in kind.characters))
+        followers = Parameters({each.name: each.parameter_type() for each in kinds}).describe()
         if json:
             entry = {"name": name, "characters": kind.characters, "description": about}
             print(as_json(entry | {"parameters": own, "controller_parameters": followers}))

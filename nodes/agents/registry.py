@@ -98,9 +98,13 @@ class Registry:
         )
         return set(map(self.group_of, able))
 
+    def playing(self, planner: str, role: Role) -> Plugin:
+        """The plug-in whose follower plays this planner's plans in this role."""
+        return _team() if (planner, role) == (_team().planner.name, "both") else self.plugins[planner]
+
     def is_followed(self, planner: str, role: Role) -> bool:
         """Whether `--follower` may get plans from this planner."""
-        plugin = _team() if (planner, role) == (_team().planner.name, "both") else self.plugins[planner]
+        plugin = self.playing(planner, role)
         return bool(
             self.own_follower and (not plugin.planner.follower or self.own_follower.follows(plugin.tag))
         )

@@ -82,3 +82,8 @@ def test_the_command_exits_0_only_for_a_sound_planner(gf):
     findings = gf.json("planners", "--check", f"{EXAMPLES / 'nearest.py'}:Nearest")
     assert [each["passed"] for each in findings] == [True] * 3
     assert "FAILED" in gf("planners", "--check", f"{FAULTY}:Nonsense", status=1).stdout
+
+
+def test_the_list_has_the_parameters_of_each_of_a_planners_followers(gf):
+    (racer,) = [each for each in gf.json("planners") if each["name"] == "racer"]
+    assert {"pilot.effort", "team.effort"} <= {each["name"] for each in racer["controller_parameters"]}
