@@ -20,7 +20,7 @@ from typing import TextIO
 import msgspec
 
 from geofriends.launch.description import Program
-from geofriends.msgs.errors import UserError, describe
+from geofriends.msgs.errors import UserError, describe, describe_exit
 from geofriends.msgs.graph import NodeSpec
 from geofriends.nodes.runtime.kinds import make_node
 from geofriends.nodes.runtime.process import ProcessHost
@@ -81,9 +81,12 @@ def _run_program(program: Program, graph: str) -> int:
     signal.signal(signal.SIGTERM, lambda *_: None)  # the program gets it too; stay to see that it ends
     command = [sys.executable if program.command[0] == "python" else program.command[0], *program.command[1:]]
     try:
-        return subprocess.call(command, cwd=program.folder, env=os.environ | {"GF_GRAPH": graph})
+        status = subprocess.call(command, cwd=program.folder, env=os.environ | {"GF_GRAPH": graph})
     except OSError as error:
         raise UserError(f"cannot run {command[0]}: {error.strerror}") from None
+    if status < 0:  # which this process cannot pass on as its own status
+        raise UserError(f"its process {describe_exit(status)}")
+    return status
 
 
 def _skip_breakpoint(*_: object, **__: object) -> None:

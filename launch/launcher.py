@@ -9,11 +9,11 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from geofriends.launch.description import Description
-from geofriends.launch.supervisor import Supervisor
+from geofriends.launch.supervisor import Died, Supervisor
 from geofriends.launch.tally import Summary, Tally
 from geofriends.msgs import topics
 from geofriends.msgs.agent import Plan
-from geofriends.msgs.bus import client
+from geofriends.msgs.bus import client, crashes
 from geofriends.msgs.bus.bus import Bus, Left
 from geofriends.msgs.bus.directory import Directory
 from geofriends.msgs.errors import UserError
@@ -79,7 +79,8 @@ def run_launch(
     watched: list[topics.Topic[Any]] = [topics.LEVEL, topics.CLOCK, tally.result_topic, *tally.plan_topics]
     with Supervisor(graph, progress.say) as supervisor:
         supervisor.spawn([*started.nodes, *started.programs])
-        with Bus(graph, LAUNCHER, subscribes=watched) as bus, _sparing_old_log(started, bus, progress):
+        bus = Bus(graph, LAUNCHER, [topics.CRASH], watched)
+        with bus, _sparing_old_log(started, bus, progress), _announcing_crash(bus):
             supervisor.start()
             for spec in description.nodes:
                 if spec not in started.nodes:
@@ -104,6 +105,16 @@ def run_launch(
                         if not stay:
                             return
             supervisor.check()
+
+
+@contextlib.contextmanager
+def _announcing_crash(bus: Bus) -> Iterator[None]:
+    """Before the recorder and the viewer are stopped."""
+    try:
+        yield
+    except Died as died:
+        crashes.announce(bus, died.crash)
+        raise
 
 
 @contextlib.contextmanager

@@ -7,6 +7,7 @@ import socket
 import subprocess
 import sys
 import threading
+from collections import deque
 from collections.abc import Callable, Sequence
 from typing import Self
 
@@ -14,11 +15,18 @@ import msgspec
 
 from geofriends.launch.description import Program
 from geofriends.msgs.errors import UserError, describe_exit
-from geofriends.msgs.graph import NodeSpec
+from geofriends.msgs.graph import Crash, NodeSpec
 
 _GRACE = 3.0  # seconds to end after SIGTERM
 _RECORDER_GRACE = 60.0  # it may have a backlog to write
 _ENDS_BY_ITSELF = ("player",)
+_LAST_LINES, _LINE_LENGTH = 30, 500  # of a dead node's output
+
+
+class Died(UserError):
+    def __init__(self, text: str, crash: Crash) -> None:
+        super().__init__(text)
+        self.crash = crash
 
 
 class Child:
@@ -40,6 +48,7 @@ class Child:
                 errors="replace",
             )
         self._words = self._control.makefile()
+        self._output: deque[str] = deque(maxlen=_LAST_LINES)
         self._relay = threading.Thread(target=self._show_output, args=[show], daemon=True)
         self._relay.start()
         self.tell(
@@ -71,17 +80,18 @@ class Child:
         self.process.wait()
         self._relay.join(_GRACE)
 
-    def _failure(self, said: str = "") -> UserError:
+    def _failure(self, said: str = "") -> Died:
         self.reap(_GRACE)
         with contextlib.suppress(OSError):
             said = said or self._words.read()
-        if error := said.partition("error ")[2].strip():
-            return UserError(f"{self.name}: {error}")
-        return UserError(f"{self.name} {describe_exit(self.process.returncode)}")
+        error, ending = said.partition("error ")[2].strip(), describe_exit(self.process.returncode)
+        crash = Crash(node=self.name, reason=error or f"its process {ending}", output=tuple(self._output))
+        return Died(f"{self.name}: {error}" if error else f"{self.name} {ending}", crash)
 
     def _show_output(self, show: Callable[[str], None]) -> None:
         assert self.process.stdout
         for line in self.process.stdout:
+            self._output.append(line.rstrip()[:_LINE_LENGTH])
             show(f"[{self.name}] {line.rstrip()}")
 
 

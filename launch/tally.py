@@ -11,6 +11,8 @@ from geofriends.msgs.game import CHARACTERS, ROLES, Character, GameName, Result,
 from geofriends.msgs.graph import NodeSpec
 from geofriends.msgs.roster import remapping
 
+_PERSON = "keyboard"  # in the place of a planner's name
+
 
 class Summary(Struct):
     """What `--json` prints. `plan_seconds` and `play_seconds` are wall time."""
@@ -59,6 +61,11 @@ class Tally:
         # The last planner that made a plan, or failing that the first that tried.
         names = {who: plan.planner for who, plan in reversed(plans)}
         names |= {who: plan.planner for who, plan in plans if not plan.failure}
+        for character in result.teleop_frames:
+            role: Role = "both" if "both" in names else character
+            by_hand = all(result.teleop_frames.get(who) == result.frame for who in characters_of(role))
+            planner = names.get(role, "").removesuffix(f" and {_PERSON}")
+            names[role] = _PERSON if by_hand or planner in ("", _PERSON) else f"{planner} and {_PERSON}"
         held = 0.0 if self._realtime else sum(plan.wall_seconds for _, plan in plans if plan.frame > 0)
         return Summary(
             world=result.world,

@@ -138,12 +138,13 @@ class Teleop(Message, kw_only=True):
 
 
 class Clock(Message, kw_only=True):
-    """Simulated time, four times a game second and whenever the clock starts or stops."""
+    """Simulated time, four times a game second, and whenever `paused` or `teleop` changes."""
 
     seconds: float
     diamonds: int
     score: float
     paused: bool
+    teleop: dict[Character, Move] = {}  # the moves that people hold, which replace actions from `frame` on
 
 
 class Result(Message, kw_only=True):
@@ -160,3 +161,4 @@ class Result(Message, kw_only=True):
     score: float
     game: GameName = "simulator"
     wall_seconds: float = 0.0
+    teleop_frames: dict[Character, int] = {}  # on how many frames a person moved each character

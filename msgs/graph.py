@@ -28,6 +28,16 @@ class NodeInfo(Message, kw_only=True):
 
     spec: NodeSpec
     parameters: dict[str, Any] = {}
+    publishes: tuple[str, ...] = ()  # topics, after remapping
+    subscribes: tuple[str, ...] = ()  # * is every topic
+
+
+class Crash(Message, kw_only=True):
+    """A node has died. Whatever started it says so, since it may not be able to."""
+
+    node: str
+    reason: str
+    output: tuple[str, ...] = ()  # the last lines that it printed, such as a traceback
 
 
 class Request(Message, kw_only=True):
@@ -36,6 +46,7 @@ class Request(Message, kw_only=True):
     id: str = ""
     service: str
     arguments: dict[str, Any] = {}
+    lifespan: float | None = None  # seconds from its sending, after which the node refuses it
 
 
 class Reply(Message, kw_only=True):

@@ -7,7 +7,7 @@ from typing import Any, Generic, TypeVar
 from geofriends.msgs.agent import Markers, Offer, Plan, Replan, Status
 from geofriends.msgs.errors import UserError
 from geofriends.msgs.game import CHARACTERS, ROLES, Action, Clock, Level, Result, State, Teleop
-from geofriends.msgs.graph import NodeInfo, Reply, Request
+from geofriends.msgs.graph import Crash, NodeInfo, Reply, Request
 from geofriends.msgs.message import Message
 
 M = TypeVar("M", bound=Message)
@@ -31,6 +31,7 @@ STATE = Topic("/state", State, latched=True)
 CLOCK = Topic("/clock", Clock, latched=True)
 RESULT = Topic("/result", Result, latched=True)
 NODES = Topic("/nodes", NodeInfo, latched=True)
+CRASH = Topic("/crash", Crash)
 
 # Under an agent, as in /circle/plan or /both/plan.
 OFFER = Topic("offer", Offer, latched=True)
@@ -47,7 +48,7 @@ TELEOP = Topic("teleop", Teleop)
 REQUEST = Topic("request", Request)
 REPLY = Topic("reply", Reply)
 
-_GLOBAL: list[Topic[Any]] = [LEVEL, STATE, CLOCK, RESULT, NODES]
+_GLOBAL: list[Topic[Any]] = [LEVEL, STATE, CLOCK, RESULT, NODES, CRASH]
 PER_AGENT: list[Topic[Any]] = [OFFER, REPLAN, PLAN, MARKERS, STATUS]
 _ALL: list[Topic[Any]] = [
     *_GLOBAL,

@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+import time
 from pathlib import Path
 
 import msgspec
@@ -17,10 +18,16 @@ from msgspec.structs import replace
 
 from geofriends.launch.bench.jobs import Job
 from geofriends.launch.bench.rows import Row
+from geofriends.msgs import topics, wire
 from geofriends.msgs.errors import UserError, describe_exit
+from geofriends.msgs.graph import Crash
+from geofriends.msgs.log.reader import Log
+from geofriends.msgs.log.writer import LogWriter
+from geofriends.msgs.message import Header
 
 Outcome = tuple[Row, bytes]  # with the log, if the run failed and was recorded
 
+TURN_BYTES = 64  # for a node's name
 _OWN_CRASHES = (signal.SIGSEGV, signal.SIGBUS, signal.SIGABRT, signal.SIGFPE, signal.SIGILL, signal.SIGTRAP)
 _TRIES = 3
 _LOADING = 600.0  # seconds for the imports, which are not part of a run
@@ -31,6 +38,7 @@ class Played(msgspec.Struct):
     """A worker's answer."""
 
     row: Row
+    crashed: bool = False  # whether a node raised, hung or died
     died: bool = False  # whether the run was lost with a process: the worker, or one of a planner's pool
 
 
@@ -72,7 +80,9 @@ class Sandbox:
             self._kill()  # a hung planner's thread may live on
         if isinstance(answer, str):
             raise UserError(f"the benchmark stops at {job.lost.title}: {answer}")
-        return answer.row, log.read_bytes() if not answer.row.completed and log.exists() else b""
+        if answer.row.completed or not log.exists():
+            return answer.row, b""
+        return answer.row, _with_crash(log, answer.row.error) if answer.crashed else log.read_bytes()
 
     def close(self) -> None:
         self._closed = True
@@ -96,12 +106,13 @@ class Sandbox:
                 began = True
             if not began:
                 return f"its planner did not load within {_LOADING:g} s"
-            return Played(replace(job.lost, error=f"hung: no progress for {job.patience:g} s"))
+            return Played(replace(job.lost, error=f"hung: no progress for {job.patience:g} s"), crashed=True)
         except (EOFError, OSError):
             status = process.wait()
         if not began or (status < 0 and -status not in _OWN_CRASHES):
             raise _Interrupted(f"its worker {describe_exit(status)}")
-        return Played(replace(job.lost, error=f"crashed: its process {describe_exit(status)}"), died=True)
+        row = replace(job.lost, error=f"crashed: its process {describe_exit(status)}")
+        return Played(row, crashed=True, died=True)
 
     def _hears(self, process: "subprocess.Popen[bytes]", seconds: float) -> bool:
         """Time in which the process is suspended does not count."""
@@ -130,3 +141,25 @@ class Sandbox:
                 | {"TMPDIR": str(self.folder)},
             )
             return self._process
+
+
+def turn_file(log: Path) -> Path:
+    """Where a worker that records notes which node is running."""
+    return log.with_suffix(".turn")
+
+
+def _with_crash(path: Path, reason: str) -> bytes:
+    """The log, with a last message that says which node ended the run. One that was cut short stays so."""
+    node = turn_file(path).read_text().strip("\0 ")
+    header = Header("/_bench", 1, time.time_ns())
+    crash = Crash(node=node, reason=reason.removeprefix("crashed: "), header=header)
+    log, copy = Log(path), path.with_name("crashed.mcap")
+    copy.unlink(missing_ok=True)
+    with contextlib.closing(LogWriter(copy)) as writer:
+        for packet in log:
+            writer.write(packet)
+        writer.write(wire.Packet(topics.CRASH.name, wire.encode(crash), crash, header))
+        writer.flush()
+        if log.cut:
+            return copy.read_bytes()
+    return copy.read_bytes()

@@ -5,11 +5,13 @@ nodes are made, and more while it makes progress. Then it sends the row, or the 
 """
 
 import contextlib
+import mmap
 import os
 import queue
 import signal
 import sys
 import threading
+from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -17,7 +19,7 @@ from pathlib import Path
 import msgspec
 
 from geofriends.launch.bench.jobs import Job
-from geofriends.launch.bench.sandbox import Played
+from geofriends.launch.bench.sandbox import TURN_BYTES, Played, turn_file
 from geofriends.launch.bench.sources import fingerprint
 from geofriends.launch.runs import local_graph, play
 from geofriends.launch.tally import Tally
@@ -66,6 +68,7 @@ class Worker:
             if job.record:
                 log = cleanup.enter_context(contextlib.closing(LogWriter(log_path)))
                 graph.tap = lambda topic, message: _record(log, topic, message)
+                graph.on_turn = cleanup.enter_context(_noting_turns(turn_file(log_path)))
             graph.listen(topics.CLOCK, self._on_progress)
             for topic in Tally(job.lineup.nodes).plan_topics:
                 graph.listen(topic, self._on_progress)
@@ -107,7 +110,7 @@ def _outcome(job: Job, graph: LocalGraph) -> Played:
     except BaseException as error:
         if fault := machine_fault(error):
             raise UserError(f"{fault.strerror}: {_reason(error)}") from None
-        return Played(msgspec.structs.replace(job.lost, error=_reason(error)), _lost_a_pool(error))
+        return Played(msgspec.structs.replace(job.lost, error=_reason(error)), True, _lost_a_pool(error))
 
 
 def _lost_a_pool(error: BaseException | None) -> bool:
@@ -129,6 +132,18 @@ def _check(job: Job, registry: Registry) -> None:
 
 def _reason(error: BaseException) -> str:
     return str(error) if isinstance(error, UserError) else describe(error)
+
+
+@contextlib.contextmanager
+def _noting_turns(path: Path) -> Iterator[Callable[[str], None]]:
+    """Keeps the running node's name in a mapped file, which costs little and outlives the process."""
+    path.write_bytes(bytes(TURN_BYTES))
+    with path.open("r+b") as file, mmap.mmap(file.fileno(), TURN_BYTES) as memory:
+
+        def note(node: str) -> None:
+            memory[:] = node.encode().ljust(TURN_BYTES)
+
+        yield note
 
 
 def _record(log: LogWriter, topic: str, message: Message) -> None:

@@ -20,7 +20,7 @@ from geofriends.msgs import wire
 from geofriends.msgs.errors import UserError, unknown
 from geofriends.msgs.files import check_free, replacing
 from geofriends.msgs.game import Level, Result
-from geofriends.msgs.graph import NodeInfo, NodeSpec
+from geofriends.msgs.graph import Crash, NodeInfo, NodeSpec
 from geofriends.msgs.log import EXPORT_ENDING, PROFILE
 from geofriends.msgs.topics import topic_name
 from geofriends.nodes.runtime.reading import quoted
@@ -55,12 +55,13 @@ def record(
 
 @app.command()
 def info(path: LogPath, json: Json = False) -> None:
-    """Summarise a log: its topics, levels, results, parameters and versions."""
+    """Summarise a log: its topics, levels, results, crashes, parameters and versions."""
     from geofriends.msgs.log.reader import Log
     from geofriends.msgs.log.timeline import timed
 
     log, counts, seconds = Log(path), Counter[str](), 0.0
     episodes: list[dict[str, Any]] = []
+    crashes: list[dict[str, str]] = []
     parameters: dict[str, Any] = {}
     for seconds, packet in timed(log):  # noqa: B007 (the last one is the length)
         counts[packet.topic] += 1
@@ -71,6 +72,8 @@ def info(path: LogPath, json: Json = False) -> None:
                 )
             case Result(completed=completed, diamonds=diamonds, seconds=taken) if episodes:
                 episodes[-1] |= {"completed": completed, "diamonds": diamonds, "seconds": taken}
+            case Crash() as crash:
+                crashes.append({"node": crash.node, "reason": crash.reason})
             case NodeInfo() as node:
                 parameters[node.spec.name] = node.parameters
     facts = {
@@ -81,6 +84,7 @@ def info(path: LogPath, json: Json = False) -> None:
         "messages": counts.total(),
         "seconds": seconds,
         "episodes": episodes,
+        "crashes": crashes,
         "parameters": parameters,
         "versions": log.metadata.get("versions", {}),
     }

@@ -1,5 +1,7 @@
 """`gf launch` and `gf run`."""
 
+import bdb
+import contextlib
 import os
 import re
 import traceback
@@ -37,9 +39,9 @@ from geofriends.launch.pairs import is_pair
 from geofriends.launch.params_file import FOR_PROGRAMS, ParameterFiles
 from geofriends.launch.tally import Summary
 from geofriends.msgs.bus.directory import Directory
-from geofriends.msgs.errors import UserError, already_exists, unknown
+from geofriends.msgs.errors import UserError, already_exists, describe, unknown
 from geofriends.msgs.game import ROLES, Role, characters_of
-from geofriends.msgs.graph import NodeSpec
+from geofriends.msgs.graph import Crash, NodeSpec
 from geofriends.nodes.runtime.kinds import KINDS, PER_CHARACTER, make_node
 from geofriends.nodes.runtime.reading import quoted
 
@@ -195,10 +197,22 @@ def spin(spec: NodeSpec, graph: str) -> None:
     host = ProcessHost(make_node(spec))
     try:
         host.spin(graph, on_started=lambda: host.node.log.info("running in the graph %r", graph))
-    except PlannerFault as fault:
-        if fault.__cause__:  # the user's own code, which they are here to debug
-            traceback.print_exception(fault.__cause__)
+    except Exception as error:
+        if isinstance(error, PlannerFault) and error.__cause__:  # the user's own code, which they debug
+            traceback.print_exception(error.__cause__)
+        if host.sender and not isinstance(error, bdb.BdbQuit):  # it had joined the graph
+            _announce_crash(graph, spec.name, error)
         raise
+
+
+def _announce_crash(graph: str, node: str, error: Exception) -> None:
+    from geofriends.msgs import topics
+    from geofriends.msgs.bus import crashes
+    from geofriends.msgs.bus.bus import Bus
+
+    reason = str(error) if isinstance(error, UserError) else describe(error)
+    with contextlib.suppress(UserError, OSError), Bus(graph, "/_run", [topics.CRASH]) as bus:
+        crashes.announce(bus, Crash(node=node, reason=reason))
 
 
 def _parse_role(name: str) -> Role:

@@ -54,8 +54,8 @@ class Bus:
         self._types: dict[str, type[Message]] = {topic.name: topic.type for topic in subscribes}
         wanted = {topic: kind.__name__ for topic, kind in self._types.items()}
         wanted |= {EVERYTHING: ""} if everything else {}
-        self._registration = Registration(self.directory, name)
-        self.card = card = self._registration.card
+        self.registration = Registration(self.directory, name)
+        self.card = card = self.registration.card
         card.publishes = {topic.name: topic.type.__name__ for topic in publishes}
         card.subscribes, card.skips, card.services = wanted, lossy, dict(services)
 
@@ -83,14 +83,14 @@ class Bus:
             for socket in (self._reliable.socket, self._lossy.socket, self._inbox):
                 self._poller.register(socket, zmq.POLLIN)
             earlier = self.directory.cards() if lossy else []
-            self._registration.publish()
+            self.registration.publish()
             for peer in self.directory.cards():
                 self._connect(peer)
             if lossy:
                 self._sequences.earlier_senders = {*self.peers, *(peer.id for peer in earlier)}
         except BaseException:
             self._context.destroy(linger=0)
-            self._registration.withdraw()
+            self.registration.withdraw()
             raise
 
     def __enter__(self) -> Self:
@@ -111,7 +111,7 @@ class Bus:
             self._reliable.socket.close(-1 if linger is None else round(linger * 1000))
             self._context.term()
         finally:
-            self._registration.withdraw()
+            self.registration.withdraw()
             remove_orphans(self.directory)
 
     def await_subscribers(self, limit: float = math.inf) -> None:

@@ -1,5 +1,6 @@
 """Discovery: each live node keeps a locked card in a folder that only its user can enter."""
 
+import contextlib
 import fcntl
 import os
 import re
@@ -17,6 +18,7 @@ from geofriends.msgs.errors import UserError
 from geofriends.msgs.message import node_name
 
 EVERYTHING = "*"  # as a subscription
+_COMPILING = ".compiling"  # an empty file beside a card
 
 _locks: weakref.WeakSet[IO[bytes]] = weakref.WeakSet()
 # A fork shares its parent's locks, and would keep a killed node's name taken.
@@ -74,6 +76,10 @@ class Directory:
     def card(self, node_id: str) -> Card | None:
         return next((card for card in self.cards() if card.id == node_id), None)
 
+    def compiling(self) -> set[str]:
+        """The marks, as at the end of an id, of the nodes that are compiling."""
+        return {path.suffixes[0][1:] for path in self.root.glob(f"{self.graph}.*{_COMPILING}")}
+
     def next_episode(self) -> int:
         """Episodes count on for as long as any node lives, so that none mistakes a new level for the last."""
         episode = int(self._episodes.read_text() or 0) + 1 if self._episodes.exists() else 1
@@ -116,6 +122,15 @@ class Registration:
         self._path.with_suffix(".new").rename(self._path)
         self._directory.check_free(self.card.name, self.card.id)  # a twin may have started with us
 
+    def set_compiling(self, compiling: bool) -> None:
+        """Safe from any thread."""
+        flag = self._path.with_suffix(_COMPILING)
+        with contextlib.suppress(OSError):
+            if compiling:
+                flag.touch()
+            else:
+                flag.unlink()
+
     def withdraw(self) -> None:
         _remove(self._path)
         self._file.close()
@@ -138,5 +153,5 @@ def _read(path: Path) -> Card | None:
 def _remove(card: Path) -> None:
     mark = card.suffixes[0].removeprefix(".")
     sockets = card.with_name(f"{mark}.reliable"), card.with_name(f"{mark}.lossy")
-    for path in (card, card.with_suffix(".new"), *sockets):
+    for path in (card, card.with_suffix(".new"), card.with_suffix(_COMPILING), *sockets):
         path.unlink(missing_ok=True)

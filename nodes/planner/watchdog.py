@@ -11,6 +11,7 @@ from types import FrameType
 from typing import TypeVar
 
 from geofriends.nodes.agents.loading import reaper
+from geofriends.nodes.runtime.compiling import is_compiling
 
 T = TypeVar("T")
 
@@ -53,19 +54,12 @@ def timed_call(function: Callable[[], T], limit: float) -> tuple[T, float]:
 
 def is_untimed(thread: threading.Thread) -> bool:
     """Time in numba's compiler or in a debugger is not the planner's."""
-    compiler = getattr(sys.modules.get("numba.core.compiler_lock"), "global_compiler_lock", None)
-    if compiler and _is_held(compiler._lock):
+    if is_compiling():
         return True
     # Reading the frames of a running thread can crash Python 3.11, so it is done only under a debugger.
     if "pdb" not in sys.modules and "pydevd" not in sys.modules:
         return False
     return any(f"{frame.f_globals.get('__name__')}.".startswith(_DEBUGGERS) for frame in _stack(thread))
-
-
-def _is_held(lock: "threading.RLock") -> bool:
-    if free := lock.acquire(blocking=False):
-        lock.release()
-    return not free
 
 
 def _abandon(thread: threading.Thread) -> None:

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from geofriends.msgs import topics
+from geofriends.msgs.bus.directory import EVERYTHING
 from geofriends.msgs.errors import unknown
 from geofriends.msgs.graph import NodeInfo
 from geofriends.msgs.message import Cause, Event, Header, Heard, Message
@@ -87,7 +88,13 @@ class Host:
         return answer
 
     def _announce(self) -> None:
-        self.publish(topics.NODES, NodeInfo(spec=self.node.spec, parameters=self._first_parameters))
+        info = NodeInfo(
+            spec=self.node.spec,
+            parameters=self._first_parameters,
+            publishes=tuple(topic.name for topic in self.publications),
+            subscribes=(EVERYTHING,) if self.node.tap else tuple(topic.name for topic in self.subscriptions),
+        )
+        self.publish(topics.NODES, info)
 
     def _remapped(self, topic: Topic[M]) -> Topic[M]:
         return Topic(self._names[topic.name], topic.type, topic.latched)

@@ -25,11 +25,16 @@ class LocalGraph:
         self.queue: deque[tuple[Callable[[Any], None], Any]] = deque()
         self.listeners: dict[str, list[Callable[[Any], None]]] = defaultdict(list)
         self.hosts = {spec.name: _LocalHost(make_node(spec), self) for spec in specs}
+        self.on_turn: Callable[[str], None] | None = None  # is told each node's name before that node runs
+        self._owners: dict[Callable[[Any], None], str] = {}
         self._published = 0
-        for host in self.hosts.values():
-            for topic in host.subscriptions:
-                self.listen(topic, partial(host.deliver, topic.name))
-            self.queue.append((Host.start, host))
+        for name, host in self.hosts.items():
+            deliveries = {topic: partial(host.deliver, topic.name) for topic in host.subscriptions}
+            for topic, deliver in deliveries.items():
+                self.listen(topic, deliver)
+            start = partial(Host.start)
+            self._owners |= dict.fromkeys((start, host.notify, *deliveries.values()), name)
+            self.queue.append((start, host))
 
     def listen(self, topic: Topic[M], callback: Callable[[M], None]) -> None:
         self.listeners[topic.name].append(callback)
@@ -61,6 +66,8 @@ class LocalGraph:
         queue = self.queue
         while queue and not (until and until()):
             callback, argument = queue.popleft()
+            if self.on_turn and callback in self._owners:
+                self.on_turn(self._owners[callback])
             callback(argument)
 
 

@@ -2,6 +2,7 @@
 
 import inspect
 import logging
+import time
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, Protocol, TypeVar
@@ -116,6 +117,8 @@ class Node:
     def _serve(self, request: Request) -> None:
         self.request = request
         try:
+            if request.lifespan is not None and self.port.consult(partial(_has_expired, request), bool):
+                raise UserError("it was halted or busy for too long, so the request was dropped")
             if request.service not in self.services:
                 raise unknown("service", request.service, self.services)
             value = _bind(self.services[request.service], request.arguments)()
@@ -136,6 +139,11 @@ def role_in(spec: NodeSpec) -> Role:
 
 def sender_of(message: Message) -> str:
     return message.header.sender if message.header else ""
+
+
+def _has_expired(request: Request) -> bool:
+    sent = request.header.time_ns if request.header else 0
+    return sent > 0 and (time.time_ns() - sent) / 1e9 > (request.lifespan or 0)
 
 
 def _bind(service: Callable[..., Any], arguments: dict[str, Any]) -> Callable[[], Any]:

@@ -11,11 +11,13 @@ from geofriends.msgs.bus.bus import Bus, Left
 from geofriends.msgs.message import Event, Message
 from geofriends.msgs.signals import on_ending
 from geofriends.msgs.wire import Packet
+from geofriends.nodes.runtime.compiling import watching_compiler
 from geofriends.nodes.runtime.host import Host
 from geofriends.nodes.runtime.node import Node
 
 _CATCH_UP = 0.05  # the most seconds by which a late clock runs fast to make up
 _DRAIN = 0.05
+_LOSSY_START = 1.5  # seconds that a lossy node waits for its subscribers, one of which may be at a breakpoint
 
 
 class Stop(BaseException):
@@ -56,11 +58,12 @@ class ProcessHost(Host):
             self.bus = Bus(graph, node.name, self.publications, self.subscriptions, **options)
             cleanup.enter_context(self.bus)
             self.sender = self.bus.card.id
-            self.bus.await_subscribers()
+            self.bus.await_subscribers(_LOSSY_START if node.lossy else math.inf)
             self.start()
             cleanup.callback(node.stop)
             on_started()
-            self._loop(quiet)
+            with watching_compiler(self.bus.registration.set_compiling):
+                self._loop(quiet)
             if node.interruptible:
                 self.bus.close(linger=None)  # it finished by itself: its last word must arrive
             else:

@@ -1,7 +1,7 @@
 """Paces a game, and serves its topics and services."""
 
 import time
-from collections import deque
+from collections import Counter, deque
 from functools import partial
 from typing import Annotated, Any
 
@@ -45,7 +45,7 @@ class SimulatorNode(Node):
         self._game: Backend | None = None
         self._episode, self._first_world = 0, self._settings.world
         self._teleop: dict[Character, tuple[Move, str]] = {}  # the move, and who holds it
-        self._stepping: tuple[Request, int] | None = None  # the request, and its last frame
+        self._stepping: deque[tuple[Request, int]] = deque()  # each open request, and its last frame
 
     def start(self) -> None:
         self._begin(self.parameters)
@@ -56,6 +56,7 @@ class SimulatorNode(Node):
 
     def pause(self) -> int:
         """Stops the clock, and gives the frame."""
+        self._finish_stepping()
         self.reconfigure(self.parameters.changed({"paused": True}))
         return self._state.frame
 
@@ -64,10 +65,11 @@ class SimulatorNode(Node):
         self.reconfigure(self.parameters.changed({"paused": False}))
 
     def step(self, frames: Annotated[int, Meta(ge=1)] = 1) -> object:
-        """Plays this many frames, each with its controllers' actions, and pauses."""
+        """Plays this many frames, each with its controllers' actions, and pauses. Calls add up."""
         if self._state.over:
             raise UserError("the level is over; call reset or load_level")
-        self._stepping = self.request, self.pause() + frames
+        start = self._stepping[-1][1] if self._stepping else self.pause()
+        self._stepping.append((self.request, start + frames))
         self._advance()
         return LATER
 
@@ -92,7 +94,8 @@ class SimulatorNode(Node):
             self._begin(parameters)
             return
         self.parameters, self._settings = parameters, settings
-        self._finish_stepping()
+        if not settings.paused:
+            self._finish_stepping()
         self._publish_clock()
         self._due = True
         self._advance()
@@ -101,7 +104,7 @@ class SimulatorNode(Node):
         if event.kind == "alarm":
             self._due = True
         elif event.kind == "left":
-            self._teleop = {who: held for who, held in self._teleop.items() if held[1] != event.value}
+            self._hold({who: held for who, held in self._teleop.items() if held[1] != event.value})
         self._advance()
 
     def waiting_for(self) -> str | None:
@@ -126,6 +129,7 @@ class SimulatorNode(Node):
         self._awaited = settings.characters or tuple(level.starts)
         self._moves: dict[Character, dict[int, Move]] = {who: {} for who in CHARACTERS}  # by frame
         self._last_moves: dict[Character, Move] = {}
+        self._teleop_frames: Counter[Character] = Counter()
         self._due = True
         self.port.publish(topics.LEVEL, self._level)
         self._publish_clock()
@@ -148,10 +152,15 @@ class SimulatorNode(Node):
 
     def _on_teleop(self, character: Character, teleop: Teleop) -> None:
         if teleop.move is None:
-            self._teleop.pop(character, None)
+            self._hold({who: held for who, held in self._teleop.items() if who != character})
         elif self._allows(character, teleop.move):
-            self._teleop[character] = teleop.move, sender_of(teleop)
+            self._hold(self._teleop | {character: (teleop.move, sender_of(teleop))})
         self._advance()
+
+    def _hold(self, teleop: dict[Character, tuple[Move, str]]) -> None:
+        if teleop != self._teleop:
+            self._teleop = teleop
+            self._publish_clock()
 
     def _allows(self, character: Character, move: Move) -> bool:
         if move not in MOVES[character]:
@@ -170,7 +179,10 @@ class SimulatorNode(Node):
     def _take_move(self, character: Character) -> Move:
         repeated = self._last_moves.get(character, "none") if self._settings.realtime else "none"
         move = self._last_moves[character] = self._moves[character].pop(self._state.frame, repeated)
-        return self._teleop[character][0] if character in self._teleop else move
+        if character not in self._teleop or character not in self._level.starts:
+            return move
+        self._teleop_frames[character] += 1
+        return self._teleop[character][0]
 
     def _advance(self) -> None:
         settings = self._settings
@@ -189,8 +201,10 @@ class SimulatorNode(Node):
             self._publish_clock()
         if state.over:
             self._publish_result()
-        if self._stepping and (state.over or state.frame >= self._stepping[1]):
+        if self._stepping and (state.over or state.frame >= self._stepping[0][1]):
             self._publish_clock()
+            self.reply(self._stepping.popleft()[0], state.frame)
+        if state.over:
             self._finish_stepping()
         if settings.speed != "max":
             self._due = False
@@ -199,16 +213,19 @@ class SimulatorNode(Node):
             self.port.set_alarm(0)  # no action may be coming to prompt the next frame
 
     def _finish_stepping(self) -> None:
-        if self._stepping:
-            self.reply(self._stepping[0], self._state.frame)
-            self._stepping = None
+        while self._stepping:
+            self.reply(self._stepping.popleft()[0], self._state.frame)
 
     def _publish_clock(self) -> None:
-        self.port.publish(topics.CLOCK, clock_of(self._level, self._state, self._settings.paused))
+        clock = clock_of(self._level, self._state, self._settings.paused)
+        clock.teleop = {who: move for who, (move, _) in self._teleop.items() if who in self._level.starts}
+        self.port.publish(topics.CLOCK, clock)
 
     def _publish_result(self) -> None:
         state, wall_seconds = self._state, time.perf_counter() - self._started
-        self.port.publish(topics.RESULT, result_of(self._level, state, sum(state.caught), wall_seconds))
+        result = result_of(self._level, state, sum(state.caught), wall_seconds)
+        result.teleop_frames = dict(self._teleop_frames)
+        self.port.publish(topics.RESULT, result)
 
 
 def _open_game(level: Level, settings: Settings) -> Backend:
