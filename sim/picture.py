@@ -1,12 +1,13 @@
-"""What a picture of a level holds, as flat shapes that any backend can paint."""
+"""What a picture of a level holds."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
 
 from geofriends.msgs.agent import Marker
 from geofriends.msgs.game import Level, Point, State
 from geofriends.sim import rules
+from geofriends.sim.lettering import Label, Lettering, one_line, shortened, text_width
+from geofriends.sim.shapes import Disc, Line, Picture, Polygon, Shape, Text, box, turned
 
 COLORS = {
     "sky": "#dcebf7",
@@ -20,96 +21,59 @@ COLORS = {
     "diamond": "#8d3fd1",
     "caught": "#8d3fd130",
 }
-_LINE, _LETTER = 17, 9  # px of a label
-
-
-@dataclass
-class Polygon:
-    points: Sequence[Point]
-    fill: str
-    outline: str | None = None
-
-
-@dataclass
-class Line:
-    points: Sequence[Point]
-    color: str
-    width: float
-
-
-@dataclass
-class Disc:
-    center: Point
-    radius: float
-    fill: str
-    outline: str | None = None
-
-
-@dataclass
-class Text:
-    at: Point  # the left end of its middle line
-    text: str
-    color: str
-    size: float = 15
-
-
-Shape = Polygon | Line | Disc | Text
+_CAPTION_SIZES = 12, 30  # the least, and the most that the ceiling has room for
 
 
 def picture(
-    level: Level, state: State | None = None, markers: Iterable[Marker] = (), caption: str = ""
-) -> list[Shape]:
-    """The level with the characters as in `state`, or at their start, from back to front."""
-    state = state or rules.start_state(level)
-    shapes: list[Shape] = [Polygon(_box((0, 0), (rules.ARENA_WIDTH, rules.ARENA_HEIGHT)), COLORS["sky"])]
-    drawn = [shape for marker in markers for shape in _marker(marker)]
+    level: Level,
+    state: State | None = None,
+    markers: Iterable[Marker] = (),
+    caption: str = "",
+    marks: Iterable[Shape] = (),
+    lettering: Lettering | None = None,
+) -> Picture:
+    """The level with the characters as in `state`, or at their start. `marks` go over all but the text."""
+    state, markers, lettering = state or rules.start_state(level), list(markers), lettering or Lettering()
+    shapes: list[Shape] = [Polygon(box((0, 0), (rules.ARENA_WIDTH, rules.ARENA_HEIGHT)), COLORS["sky"])]
+    drawn = [shape for marker in markers for shape in marker_shapes(marker)]
     shapes += [shape for shape in drawn if isinstance(shape, Polygon)]  # first, or they would tint the level
     black_last = sorted(level.obstacles, key=lambda obstacle: obstacle.color == "black")
     for obstacle in black_last + rules.border(thickness=rules.LEFT):
-        corners = _box((obstacle.x, obstacle.y), (obstacle.right, obstacle.bottom))
+        corners = box((obstacle.x, obstacle.y), (obstacle.right, obstacle.bottom))
         shapes.append(Polygon(corners, COLORS[obstacle.color]))
-    for center, caught in zip(level.diamonds, state.caught, strict=False):
-        corners = _turned(center, rules.DIAMOND_SIDE, rules.DIAMOND_SIDE, rules.DIAMOND_ANGLE)
-        shapes.append(Polygon(corners, COLORS["caught" if caught else "diamond"]))
-    shapes += _characters(state)
-    shapes += [shape for shape in drawn if isinstance(shape, Line | Disc)]
-    shapes += _spread([shape for shape in drawn if isinstance(shape, Text)])
-    if caption:
-        shapes.append(Text((rules.LEFT, rules.TOP / 2), caption, "#ffffff", 20))
-    return shapes
+    shapes += [diamond(center, caught) for center, caught in zip(level.diamonds, state.caught, strict=False)]
+    shapes += characters(state)
+    shapes += [shape for shape in drawn if isinstance(shape, Line)]
+    shapes += [shape for shape in drawn if isinstance(shape, Disc)]
+    shapes += marks
+    shapes += lettering.shapes([label for marker in markers for label in _labels(marker)])
+    if caption := one_line(caption):
+        shapes.append(_caption(caption, 1.2 * lettering.size))
+    return Picture(shapes)
 
 
-def _spread(labels: list[Text]) -> list[Text]:
-    """Moves each label up until it covers no earlier one, if a few lines will do."""
-    placed: list[Text] = []
-
-    def covers(label: Text, other: Text) -> bool:
-        left, right = sorted((label, other), key=lambda each: each.at[0])
-        return abs(label.at[1] - other.at[1]) < _LINE and right.at[0] - left.at[0] < _LETTER * len(left.text)
-
-    for label in labels:
-        x, y = label.at
-        tries = (Text((x, y - _LINE * lines), label.text, label.color) for lines in range(5))
-        free = (each for each in tries if not any(covers(each, other) for other in placed[-200:]))
-        placed.append(next(free, label))
-    return placed
+def diamond(center: Point, caught: bool, side: float = rules.DIAMOND_SIDE) -> Polygon:
+    corners = turned(center, side, side, rules.DIAMOND_ANGLE)
+    return Polygon(corners, COLORS["caught" if caught else "diamond"], COLORS["diamond"] if caught else None)
 
 
-def _characters(state: State) -> Iterator[Shape]:
-    if box := state.rectangle:
-        corners = _turned((box.x, box.y), box.width, box.height, box.angle)
-        yield Polygon(corners, COLORS["rectangle"], COLORS["black"])
+def characters(state: State, faint: bool = False) -> Iterator[Shape]:
+    opacity = "38" if faint else ""
+    if body := state.rectangle:
+        corners = turned((body.x, body.y), body.width, body.height, body.angle)
+        yield Polygon(corners, COLORS["rectangle"] + opacity, COLORS["black"])
     if disc := state.circle:
-        yield Disc((disc.x, disc.y), disc.radius, COLORS["circle"], COLORS["black"])
-        arm = 0.6 * disc.radius
-        spoke = disc.x + arm * math.cos(disc.angle), disc.y + arm * math.sin(disc.angle)
-        yield Disc(spoke, disc.radius / 9, COLORS["black"])
+        yield Disc((disc.x, disc.y), disc.radius, COLORS["circle"] + opacity, COLORS["black"])
+        if not faint:
+            arm = 0.6 * disc.radius
+            spoke = disc.x + arm * math.cos(disc.angle), disc.y + arm * math.sin(disc.angle)
+            yield Disc(spoke, disc.radius / 9, COLORS["black"])
 
 
-def _marker(marker: Marker) -> Iterator[Shape]:
-    points, color, solid = marker.points, marker.color, marker.color[:7]
-    pairs = list(zip(points[::2], points[1::2], strict=False))
-    anchors = [(x + marker.size + 4, y - marker.size - 6) for x, y in points]
+def marker_shapes(marker: Marker) -> Iterator[Shape]:
+    """Without its labels."""
+    points, color = marker.points, marker.color
+    pairs = zip(points[::2], points[1::2], strict=False)
     if marker.shape == "path" and len(points) > 1:
         yield Line(points, color, marker.size)
     elif marker.shape == "segments":
@@ -117,16 +81,20 @@ def _marker(marker: Marker) -> Iterator[Shape]:
     elif marker.shape == "dots":
         yield from (Disc(point, marker.size, color) for point in points)
     elif marker.shape == "boxes":
-        yield from (Polygon(_box(*pair), color, solid + "80") for pair in pairs)
-        anchors = [(x + 4, y + 12) for (x, y), _ in pairs]
-    yield from (Text(at, label, solid) for at, label in zip(anchors, marker.labels, strict=False))
+        yield from (Polygon(box(*pair), color, color[:7] + "80") for pair in pairs)
 
 
-def _box(first: Point, second: Point) -> list[Point]:
-    return [first, (second[0], first[1]), second, (first[0], second[1])]
+def _labels(marker: Marker) -> Iterator[Label]:
+    points, radius = marker.points, marker.size
+    if marker.shape == "boxes":
+        pairs = zip(points[::2], points[1::2], strict=False)
+        points, radius = [((x + to_x) / 2, (y + to_y) / 2) for (x, y), (to_x, to_y) in pairs], 0
+    for point, text in zip(points, marker.labels, strict=False):
+        yield Label(point, radius, text, marker.color[:7], marker.layer)
 
 
-def _turned(center: Point, width: float, height: float, angle: float) -> list[Point]:
-    cos, sin = math.cos(angle), math.sin(angle)
-    corners = _box((-width / 2, -height / 2), (width / 2, height / 2))
-    return [(center[0] + x * cos - y * sin, center[1] + x * sin + y * cos) for x, y in corners]
+def _caption(text: str, size: float) -> Text:
+    """On the ceiling, and as much smaller as it takes to fit."""
+    (least, most), room = _CAPTION_SIZES, rules.RIGHT - rules.LEFT
+    size = max(least, math.floor(min(size, most, room / max(text_width(text, 1), 1))))
+    return Text((rules.LEFT, rules.TOP / 2), shortened(text, size, room), "#ffffff", size)

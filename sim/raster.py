@@ -1,18 +1,19 @@
 """Paints a picture as pixels."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw
 
 from geofriends.msgs.game import Point
 from geofriends.sim import rules
-from geofriends.sim.picture import COLORS, Disc, Line, Polygon, Shape, Text
+from geofriends.sim.lettering import font
+from geofriends.sim.shapes import Disc, Line, Picture, Polygon, Text
 
 
-def rasterize(shapes: Iterable[Shape], scale: float = 1.0, smooth: int = 2) -> Image.Image:
+def rasterize(picture: Picture, scale: float = 1.0, smooth: int = 2) -> Image.Image:
     """An RGB image, `scale` pixels to one of the game's. `smooth` is the supersampling."""
     zoom = scale * smooth
-    size = round(rules.ARENA_WIDTH * scale) * smooth, round(rules.ARENA_HEIGHT * scale) * smooth
+    size = round(rules.ARENA_WIDTH * scale) * smooth, round(picture.height * scale) * smooth
     image = Image.new("RGB", size)
     pen = ImageDraw.Draw(image, "RGBA")
     thin = max(1, round(zoom))
@@ -20,7 +21,7 @@ def rasterize(shapes: Iterable[Shape], scale: float = 1.0, smooth: int = 2) -> I
     def zoomed(points: Sequence[Point]) -> list[Point]:
         return [(x * zoom, y * zoom) for x, y in points]
 
-    for shape in shapes:
+    for shape in picture.shapes:
         match shape:
             case Polygon(points, fill, outline):
                 pen.polygon(zoomed(points), fill)
@@ -30,9 +31,7 @@ def rasterize(shapes: Iterable[Shape], scale: float = 1.0, smooth: int = 2) -> I
                 pen.line(zoomed(points), color, max(1, round(width * zoom)))
             case Disc((x, y), radius, fill, outline):
                 pen.ellipse(zoomed([(x - radius, y - radius), (x + radius, y + radius)]), fill, outline, thin)
-            case Text(at, text, color, text_size):
-                font = ImageFont.load_default(text_size * zoom)
-                halo = COLORS["black"] if color == "#ffffff" else "#ffffff"
-                line = " ".join(text.split())
-                pen.text(zoomed([at])[0], line, color, font, "lm", stroke_width=2 * thin, stroke_fill=halo)
+            case Text((x, _), text, color, text_size, centered):
+                (at,) = zoomed([(x, shape.baseline)])
+                pen.text(at, text, color, font(max(1.0, text_size * zoom)), "ms" if centered else "ls")
     return image.reduce(smooth)

@@ -2,13 +2,14 @@
 
 import math
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from geofriends.launch.cli.options import Overrides, Overwrite, ParamsFiles, assignments
-from geofriends.launch.description import is_launch_file, load_launch
-from geofriends.launch.params_file import RUN_CHOICES, ParameterFiles
+from geofriends.launch.cli.output import print_table
+from geofriends.launch.description import is_launch_file
+from geofriends.launch.params_file import ParameterFiles
 from geofriends.msgs.errors import UserError
 from geofriends.msgs.files import check_free
 
@@ -21,8 +22,8 @@ def draw(
         ),
     ],
     output: Annotated[
-        Path, typer.Option("--output", "-o", metavar="FILE", help="A .png, .svg or, for a log, .gif.")
-    ],
+        Path | None, typer.Option("--output", "-o", metavar="FILE", help="A .png, .svg or, for a log, .gif.")
+    ] = None,
     overrides: Overrides = None,
     params_file: ParamsFiles = None,
     level: Annotated[int | None, typer.Option(help="The level of a world.", show_default="1")] = None,
@@ -33,17 +34,38 @@ def draw(
     episode: Annotated[
         int | None, typer.Option(min=1, help="Which level of a log, counting from 1.", show_default="1")
     ] = None,
-    layer: Annotated[list[str] | None, typer.Option(help="Only this layer of the plan; repeatable.")] = None,
+    frame: Annotated[
+        int | None, typer.Option(min=0, help="Draw a log as it was on this frame, and not the whole run.")
+    ] = None,
+    layer: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Of the plan's and the follower's layers, only this; repeatable."),
+    ] = None,
+    hide: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Leave out this layer; repeatable.")
+    ] = None,
+    list_layers: Annotated[
+        bool, typer.Option("--list-layers", help="Print the names of the layers, and draw nothing.")
+    ] = False,
+    text_size: Annotated[
+        int | None,
+        typer.Option(
+            min=8, max=60, help="The labels' size in the game's pixels.", show_default="20, or 30 in a .gif"
+        ),
+    ] = None,
     scale: Annotated[
         float | None, typer.Option(min=0.1, max=4, help="Pixels for each of the game's.")
     ] = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Draw a level, its plan, or a recorded run."""
-    from geofriends.launch import pictures
+    from geofriends.launch.pictures import figure, formats, sources
     from geofriends.msgs.log.reader import Log, is_log
 
-    check_free(output, overwrite)
+    if (output is not None) == list_layers:
+        raise UserError("give either -o FILE or --list-layers")
+    if output:
+        check_free(output, overwrite)
     if scale is not None and math.isnan(scale):
         raise UserError("--scale must be a number")
     if is_log(source):
@@ -51,40 +73,21 @@ def draw(
             raise UserError(
                 "a log has its own level, planner and parameters; choose among its levels with --episode"
             )
-        run = pictures.recorded(log := Log(source), episode or 1)
+        run = sources.recorded(log := Log(source), episode or 1)
         log.warn_if_cut()
     elif episode is not None:
         raise UserError("--episode is for a log; choose among a world's levels with --level")
-    elif params_file:
-        planner, values = _from_files(ParameterFiles(params_file), source, level, planner)
-        typed = assignments(overrides)
-        values = {key: value for key, value in values.items() if key not in typed}
-        run = pictures.planned(source, level, planner, seed, values | typed)
-    elif not (planner or is_launch_file(source)) and (seed is not None or layer or overrides):
+    elif frame is not None:
+        raise UserError("--frame is for a log; record one with `gf launch --record`")
+    elif not (planner or params_file or is_launch_file(source)) and (seed is not None or layer or overrides):
         given = "--layer" if layer else overrides[0] if overrides else "--seed"
         raise UserError(f"{given} is for a plan; name a planner with --planner")
     else:
-        run = pictures.planned(source, level, planner, seed, assignments(overrides))
-    if layer:
-        run.keep_layers(layer)
+        files = ParameterFiles(params_file) if params_file else None
+        run = sources.planned(source, level, planner, seed, assignments(overrides), files)
+    shown = figure.chosen_layers(run, layer or (), hide or ())
+    if output is None:
+        print_table(("layer", "shows"), figure.layers_of(run).items())
+        return
     check_free(output, overwrite)  # planning takes a while
-    pictures.save(run, output, scale)
-
-
-def _from_files(
-    files: ParameterFiles, source: str, number: int | None, planner: str | None
-) -> tuple[str, dict[str, Any]]:
-    """What to type for the same picture: the planner, and the parameters that have an effect with it."""
-    from geofriends.launch import pictures
-    from geofriends.launch.lineups import chosen_planners, line_up
-    from geofriends.msgs.game import ROLES, role_of
-    from geofriends.nodes.agents.registry import Registry
-
-    if not is_launch_file(source):
-        level = pictures.planned(source, number, None, None, {}).level
-        source = pictures._role_for(planner, level) if planner else role_of(level.starts)
-    launch = load_launch(source, [planner] if planner else [])
-    files.apply(launch.nodes, without=[*RUN_CHOICES, "official", *(["planner"] if planner else [])])
-    (lineup,) = line_up([launch], {}, Registry(chosen_planners(launch).values()))
-    values = {f"{spec.name}.{name}": each for spec in lineup.nodes for name, each in spec.parameters.items()}
-    return planner or "+".join(lineup.planners[role] for role in ROLES if role in lineup.planners), values
+    formats.save(run, output, shown, frame, text_size, scale)

@@ -1,34 +1,50 @@
 """Which plan a controller was playing at a point in a log."""
 
+from bisect import bisect_right
+from dataclasses import dataclass, field
+from typing import Literal
+
 from msgspec.structs import replace
 
-from geofriends.msgs.agent import Plan, Status
+from geofriends.msgs.agent import Marker, Markers, Plan, Status
 from geofriends.msgs.game import Level, State
 from geofriends.msgs.message import Message
+
+_DROPPED, _FAILED = "dropped a stale plan", "no plan: "  # the controller's notes
+
+Setback = Literal["failed", "dropped"]
 
 
 class PlanInForce:
     """Follows one agent. Its statuses say which plan it took; without them, it took each with a route."""
 
     def __init__(self) -> None:
+        self.playing: Plan | None = None  # as the last status has it
         self._plan: Plan | None = None
         self._offered: Plan | None = None
+        self._untaken: dict[tuple[str, int], Plan] = {}  # in real time, a log may run ahead of the controller
         self._states: list[State] = []
 
     def add(self, message: Message) -> None:
         match message:
             case Level():
-                self._plan, self._states = None, []
+                self.playing, self._plan, self._states = None, None, []
             case State():
                 self._states.append(replace(message, header=None))
             case Plan(route=dict()):
-                self._offered = message
-            case Status() if (plan := self._offered) and plan.episode == message.episode:
-                if (message.planner, message.plan_frame) == (plan.planner, plan.frame) and message.follower:
-                    self._plan, self._offered = plan, None
-                    self._states = [state for state in self._states if state.frame >= message.frame]
-                elif self._plan and "dropped a stale plan" in message.notes:
-                    self._offered = None
+                self._offered = self._untaken[_name(message)] = message
+            case Status():
+                self._on_status(message)
+
+    def _on_status(self, status: Status) -> None:
+        name = (status.planner, status.plan_frame) if status.follower else None
+        if name and (plan := self._untaken.get(name)) and plan.episode in (0, status.episode):
+            self._plan = self._untaken.pop(name)
+            self._offered = None if plan is self._offered else self._offered
+            self._states = [state for state in self._states if state.frame >= status.frame]
+        elif self._plan and _DROPPED in status.notes:
+            self._offered = None
+        self.playing = self._plan if self._plan and _name(self._plan) == name else None
 
     def under_way(self) -> Plan | None:
         """With the states that it has played, from which a controller can catch up."""
@@ -36,3 +52,80 @@ class PlanInForce:
             return None
         played = tuple(s for s in self._states if s.frame >= plan.frame and s.episode == plan.episode)
         return replace(plan, played=played, start=None) if played else plan
+
+
+@dataclass(frozen=True, eq=False)
+class Stint:
+    """From `frame` on, the controller played a plan of `planner`, or no plan if that is empty."""
+
+    frame: int = 0
+    planner: str = ""
+    markers: list[Marker] = field(default_factory=list)
+
+
+class PlanHistory:
+    """What one agent played in one episode, and which plans came to nothing."""
+
+    def __init__(self) -> None:
+        self.stints: list[Stint] = []
+        self.setbacks: list[tuple[int, Setback]] = []  # each with its frame
+        self.statuses: list[Status] = []
+        self.failed_search: Stint | None = None  # the last one, which was never played
+        self._in_force = PlanInForce()
+        self._playing: tuple[str, Plan | None] = ("", None)
+        self._announced: Markers | None = None  # a planner publishes a plan's markers just before the plan
+        self._markers: dict[tuple[str, int], list[Marker]] = {}
+
+    def add(self, message: Message) -> None:
+        if isinstance(message, Markers):
+            self._announced = message
+        elif isinstance(message, Plan):
+            self._in_force.add(message)
+            self._on_plan(message)
+        elif isinstance(message, Status):
+            self._in_force.add(message)
+            self._on_status(message)
+
+    def stint_at(self, frame: int) -> Stint:
+        index = bisect_right(self.stints, frame, key=lambda stint: stint.frame)
+        return self.stints[index - 1] if index else Stint()
+
+    def status_at(self, frame: int) -> Status:
+        index = bisect_right(self.statuses, frame, key=lambda status: status.frame)
+        return self.statuses[index - 1] if index else Status()
+
+    def _on_plan(self, plan: Plan) -> None:
+        stint = Stint(plan.frame, plan.planner or "the shell", self._claim_markers(plan))
+        if plan.route is None:
+            self.failed_search = stint
+        else:
+            self._markers[_name(plan)] = stint.markers
+        if not self.statuses and plan.route is None:
+            self.setbacks.append((plan.frame, "failed"))
+        elif not self.statuses:
+            self.stints.append(stint)
+
+    def _on_status(self, status: Status) -> None:
+        if not self.statuses:  # from here on there is no need to guess
+            self.stints, self.setbacks = [], []
+        self.statuses.append(replace(status, header=None, signals={}, detail={}))
+        for note in status.notes:
+            if note == _DROPPED or note.startswith(_FAILED):
+                self.setbacks.append((status.frame, "dropped" if note == _DROPPED else "failed"))
+        planner, plan = (status.planner or "the shell") if status.follower else "", self._in_force.playing
+        if planner != self._playing[0] or plan is not self._playing[1]:
+            self._playing = planner, plan
+            # A recording that began late may have a plan before its markers.
+            markers = (self._markers[_name(plan)] or self._claim_markers(plan)) if plan else []
+            self.stints.append(Stint(status.frame, planner, markers))
+
+    def _claim_markers(self, plan: Plan) -> list[Marker]:
+        if self._announced is None or _name(self._announced) != _name(plan):
+            return []
+        markers, self._announced = self._announced.markers, None
+        return markers
+
+
+def _name(message: Plan | Markers) -> tuple[str, int]:
+    """How a status refers to a plan."""
+    return message.planner, message.frame

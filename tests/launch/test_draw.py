@@ -26,7 +26,8 @@ def test_a_level_is_drawn_in_the_games_colours_and_a_plan_over_it(gf, tmp_path):
     assert level.size == (1280, 800)
     colours = [level.getpixel(at) for at in ((200, 720), (1000, 720), (550, 220))]
     assert colours == [(0xF5, 0xCF, 0x1B), (0x8D, 0x3F, 0xD1), (0xF2, 0xD5, 0x44)]
-    assert ImageChops.difference(level, plan).crop((300, 700, 900, 740)).getbbox()
+    floor = 300, 700, 900, 740
+    assert ImageChops.difference(level.crop(floor), plan.crop(floor)).getbbox()
 
 
 def test_opu_scom_shows_its_cells_reduced_map_and_orders(gf, tmp_path):
@@ -40,7 +41,7 @@ def test_a_log_is_animated_and_drawn(gf, tmp_path):
     gf("draw", LOG, "-o", "run.gif", "--scale", 0.25)
     gf("draw", LOG, "-o", "run.svg")
     assert Image.open(tmp_path / "run.gif").n_frames > 25
-    assert "1 of 1 diamonds" in texts(tmp_path / "run.svg")[-1]
+    assert any("1 of 1 diamonds" in text for text in texts(tmp_path / "run.svg"))
 
 
 def test_a_name_in_a_picture_stays_text(gf, tmp_path):
@@ -55,6 +56,9 @@ def test_a_name_in_a_picture_stays_text(gf, tmp_path):
         (["circle", "-o", "a.bmp"], "must end in"),
         (["circle", "-o", "no/folder.png"], "No such file"),
         ([LOG, "--episode", 2, "-o", "a.png"], "no episode 2"),
+        (["circle"], "either -o FILE or --list-layers"),
+        (["circle", "--frame", 1, "-o", "a.png"], "--frame is for a log"),
+        ([LOG, "--frame", 1, "-o", "a.gif"], "--frame draws a still picture"),
     ],
 )
 def test_a_bad_picture_is_refused(gf, words, cause):

@@ -6,7 +6,7 @@ from geofriends.launch.bench.jobs import make_jobs
 from geofriends.launch.description import load_launch
 from geofriends.launch.lineups import chosen_planners
 from geofriends.launch.pairs import halves
-from geofriends.launch.pictures import planned
+from geofriends.launch.pictures.sources import planned
 from geofriends.launch.runs import local_graph, play
 from geofriends.msgs.errors import UserError
 from geofriends.nodes.agents.racer.planner import Racer
@@ -85,7 +85,7 @@ def test_a_parameter_of_one_character_goes_to_the_agents_that_have_one():
 
 @pytest.mark.parametrize(("planner", "agents"), [(TOGETHER, {"both"}), ("rrt+rrt", {"circle", "rectangle"})])
 def test_a_picture_has_each_agents_plan(planner, agents):
-    assert {role for role, _ in planned("both", 2, planner, 0, {}).plans} == agents
+    assert set(planned("both", 2, planner, 0, {}).plans) == agents
 
 
 @pytest.mark.parametrize(

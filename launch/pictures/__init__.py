@@ -1,0 +1,1 @@
+"""Pictures of a level, a plan or a recorded run."""
