@@ -126,6 +126,10 @@ def test_a_failed_plan_is_marked_and_erases_nothing(tape, without):
     assert "failed plan" in texts(drawn.summary())
     assert not {"replan", "change of planner"} & set(texts(drawn.summary()))
     assert "second" not in caption(drawn.summary())
+    tape.plan("D")
+    tape.fail("E")  # for the same frame, and before the controller has taken D
+    tape.play_to(50)
+    assert labels(figure(tape.run(without=without)).moment(50)) == ["D"]
 
 
 def test_a_dropped_plan_is_never_drawn(tape):
