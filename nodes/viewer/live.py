@@ -1,22 +1,24 @@
-"""A running graph as the page's source: the meeting place of the server's threads and the node's."""
+"""A running graph as the page's source: the meeting place of the tabs' threads and the node's."""
 
 import queue
+import threading
 import time
-from collections.abc import Generator
-from concurrent.futures import Future
 from typing import Any
 
-import msgspec
 from msgspec import Struct
 
 from geofriends.msgs.game import CHARACTERS, Character, Move
-from geofriends.nodes.viewer.feed import Feed, as_array, setup_entry
+from geofriends.nodes.viewer.entries import setup_entry
+from geofriends.nodes.viewer.feed import Feed
+from geofriends.nodes.viewer.tab import Tab
 
-_BATCH = 0.012  # seconds between a tab's batches
-_KEEP_ALIVE = 0.5  # writing is how a closed tab is noticed
+_BATCH = 0.015  # seconds between a tab's batches
+_FAREWELL = 1.0  # seconds for the tabs to be sent the last entries
 
 
 class Call(Struct, tag="call"):
+    id: int
+    made_at: float  # when the person clicked, by this machine's clock
     node: str
     service: str
     arguments: dict[str, Any] = {}
@@ -25,7 +27,6 @@ class Call(Struct, tag="call"):
 class Drive(Struct, tag="drive"):
     """No move hands the character back to its controller."""
 
-    tab: str
     character: Character
     move: Move | None
 
@@ -33,24 +34,35 @@ class Drive(Struct, tag="drive"):
 class Live:
     def __init__(self) -> None:
         self.feed = Feed()
-        self.commands: queue.SimpleQueue[tuple[Call | Drive, Future[Any]]] = queue.SimpleQueue()
-        self.tabs: set[str] = set()
+        self.graph = b""  # the entry that says how the nodes stand now
+        self.commands: queue.SimpleQueue[tuple[Tab, Call | Drive]] = queue.SimpleQueue()
+        self.tabs: set[Tab] = set()
+        self._tab_left = threading.Condition()
+        self._closing = False
 
-    def stream(self, tab: str) -> Generator[bytes, None, None]:
+    def serve(self, tab: Tab) -> None:
         self.tabs.add(tab)
         try:
-            yield as_array([setup_entry()])
-            position = 0
-            while True:
-                position, entries = self.feed.since(position, _KEEP_ALIVE)
-                yield as_array(entries)
-                time.sleep(_BATCH)
+            tab.send([setup_entry(now=time.time())])
+            position, graph, closing = 0, b"", False
+            while not closing:
+                if command := tab.receive(Call | Drive, _BATCH):
+                    self.commands.put((tab, command))
+                # An answer is taken first and sent last, so that the page has seen its effects.
+                closing, answers = self._closing, tab.take_answers()
+                position, entries = self.feed.since(position)
+                if self.graph != graph:
+                    entries.append(graph := self.graph)
+                tab.send(entries + answers)
         finally:
-            self.tabs.discard(tab)
             for character in CHARACTERS:
-                self.commands.put((Drive(tab, character, None), Future()))
+                self.commands.put((tab, Drive(character, None)))
+            with self._tab_left:
+                self.tabs.discard(tab)
+                self._tab_left.notify()
 
-    def command(self, command: dict[str, Any]) -> Any:
-        answer: Future[Any] = Future()
-        self.commands.put((msgspec.convert(command, Call | Drive), answer))
-        return answer.result()
+    def close(self) -> None:
+        """The last entries may say why the launch is ending."""
+        with self._tab_left:
+            self._closing = True
+            self._tab_left.wait_for(lambda: not self.tabs, _FAREWELL)

@@ -1,93 +1,118 @@
-"""Who is in the graph, how fast each topic runs, and whom the run is waiting for."""
+"""Who is in the graph, how each node stands, which topics join them, and how fast those run."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
-from geofriends.msgs import topics
-from geofriends.msgs.agent import Plan, Replan
-from geofriends.msgs.game import Action, Character, Clock, Level, Role, State
-from geofriends.msgs.graph import NodeInfo, NodeSpec, Reply, Request
-from geofriends.msgs.message import node_name
-from geofriends.msgs.roster import Roster, remapping
+from geofriends.msgs.bus.directory import Card
+from geofriends.msgs.game import Clock, Level
+from geofriends.msgs.graph import Crash, NodeInfo, NodeSpec, Reply, Request
+from geofriends.msgs.message import Heard, node_name
 from geofriends.msgs.wire import Packet
+from geofriends.nodes.viewer.marks import changes_in
 
-_NEVER = (0, -1)  # as an episode and a frame
+_NEEDED = ("simulator", "planner", "controller")  # any other kind of node may end without harm
+
+
+@dataclass
+class _Node:
+    id: str = ""
+    state: str = "running"
+    spec: NodeSpec = field(default_factory=lambda: NodeSpec(kind=""))
+    reason: str = ""  # why it died
+    revision: int = 0  # of its parameters, so that the page knows when to read them again
+    declared: bool = False  # whether its topics are all known; if not, its messages tell of them
+    publishes: set[str] = field(default_factory=set)
+    subscribes: set[str] = field(default_factory=set)
+
+    def declare(self, publishes: Collection[str], subscribes: Collection[str]) -> None:
+        self.publishes, self.subscribes, self.declared = set(publishes), set(subscribes), True
 
 
 class GraphMonitor:
-    def __init__(self, *own_nodes: str) -> None:
-        self.roster = Roster()
-        self._specs: dict[str, NodeSpec] = {}  # of the nodes that have announced themselves
-        self._senders: dict[str, str | None] = {name: name for name in own_nodes}  # ids; None once dead
+    def __init__(self) -> None:
+        self._nodes: dict[str, _Node] = {}  # by name
+        self._processes: dict[str, _Node] = {}  # by id: a node that has been started again has several
         self._counts: Counter[str] = Counter()
-        self._characters: list[Character] = []
-        self._controlled: list[Character] = []  # as the simulator was told, if it was
-        self._running = self._paused = False
-        self._now = _NEVER
-        self._acted: dict[str, tuple[int, int]] = {}  # by topic
-        self._planning: dict[tuple[type, Role | None], tuple[int, int]] = {}  # by type and agent
-        self._changes = 0  # of parameters, so that the page knows when to read them again
-        self._changing: set[str] = set()
+        self._rates: dict[str, float] = {}
+        self._changing: set[str] = set()  # requests
+        self._paused = False
 
     def add(self, packet: Packet) -> None:
-        sender, message = packet.header.sender, packet.message
-        if not sender.startswith("/_"):
-            self._senders[node_name(sender)] = sender
-        if not isinstance(message, Request | Reply):
-            self._counts[packet.topic] += 1
-        when = message.episode, message.frame
-        match message:
-            case State():
-                self._now, self._running = when, not message.over
-            case Action():
-                self._acted[packet.topic] = when
-            case Replan() | Plan():
-                self._planning[type(message), self.roster.agent_of(packet.topic)] = when
-            case Clock():
+        self._counts[packet.topic] += 1
+        node = self._process(packet.header.sender)
+        if not node.declared:
+            node.publishes.add(packet.topic)
+            node.subscribes.update(cause.topic for cause in packet.header.causes if isinstance(cause, Heard))
+        match message := packet.message:
+            case Clock() if message.paused != self._paused:
                 self._paused = message.paused
+                node.revision += 1
             case Level():
-                self._characters = list(message.starts)
-                self._changes += 1
-            case NodeInfo(spec=spec):
-                self.roster.add(spec)
-                self._specs[spec.name] = spec
-                if spec.kind == "simulator":
-                    self._controlled = message.parameters.get("characters", [])
-            case Request() if message.service.startswith("set_parameter"):
+                node.revision += 1
+            case NodeInfo():
+                node.spec = message.spec
+                if message.publishes:
+                    node.declare(message.publishes, message.subscribes)
+                if message.spec.kind == "simulator" and packet.header.seq == 1:  # a new launch
+                    self._nodes = {name: each for name, each in self._nodes.items() if self.is_alive(name)}
+            case Request() if changes_in(message):
                 self._changing.add(message.id)
             case Reply() if message.id in self._changing:
                 self._changing.remove(message.id)
-                self._changes += 1
+                node.revision += 1
+            case Crash() if node.spec.kind != "player":  # whose crashes are another run's
+                dead = self._nodes.setdefault(message.node, _Node())
+                dead.state, dead.reason = "dead", message.reason
+
+    def add_card(self, card: Card) -> None:
+        self._process(card.id).declare(card.publishes, card.subscribes)
 
     def remove(self, sender: str) -> None:
-        if self._senders.get(node_name(sender)) == sender:
-            self._senders[node_name(sender)] = None
+        if (node := self._processes.get(sender)) and node.state == "running":
+            node.state = "dead" if node.spec.kind in _NEEDED else "ended"
 
     def is_alive(self, name: str) -> bool:
-        return bool(self._senders.get(name))
+        return name in self._nodes and self._nodes[name].state == "running"
 
-    def snapshot(self, seconds: float) -> dict[str, Any]:
-        """The graph, with the rates over the `seconds` since the last call."""
-        stalled = self._running and not self._paused and not self._counts["/state"]
-        awaited = set(self._awaited()) if stalled and self.is_alive("/simulator") else set()
-        nodes = [self._describe(name, name in awaited) for name in sorted({*self._senders, *awaited})]
-        rates = [{"name": name, "hz": count / seconds} for name, count in sorted(self._counts.items())]
+    def spec_of(self, name: str) -> NodeSpec:
+        return self._nodes.get(name, _Node()).spec
+
+    def publisher_of(self, topic: str) -> str | None:
+        """A live one, if there is one."""
+        names = [name for name, node in self._nodes.items() if topic in node.publishes]
+        return max(names, key=self.is_alive, default=None)
+
+    def measure(self, seconds: float) -> None:
+        """Takes the topics' rates over the `seconds` since the last call."""
+        self._rates = {name: round(count / seconds, 2) for name, count in self._counts.items()}
         self._counts = Counter(dict.fromkeys(self._counts, 0))
-        return {"nodes": nodes, "topics": rates, "players": self.roster.players, "changes": self._changes}
 
-    def _describe(self, name: str, awaited: bool) -> dict[str, Any]:
-        spec = self._specs.get(name, NodeSpec(kind=""))
-        life = {"alive": self.is_alive(name), "seen": name in self._senders, "awaited": awaited}
-        return {"name": name, "kind": spec.kind, "agent": spec.character} | life
+    def snapshot(self, awaited: Collection[str] = (), activities: Mapping[str, str] = {}) -> dict[str, Any]:
+        """`activities` say more of running nodes, such as that one is compiling."""
+        nodes = {name: _Node(state="not started") for name in awaited} | self._nodes
+        described = [
+            {
+                "name": name,
+                "id": node.id,
+                "kind": node.spec.kind,
+                "agent": node.spec.character,
+                "alive": self.is_alive(name),
+                "state": activities.get(name, node.state) if self.is_alive(name) else node.state,
+                "reason": node.reason,
+                "awaited": name in awaited,
+                "revision": node.revision,
+                "publishes": sorted(node.publishes),
+                "subscribes": sorted(node.subscribes),
+            }
+            for name, node in sorted(nodes.items())
+        ]
+        return {"nodes": described, "rates": self._rates}
 
-    def _awaited(self) -> Iterator[str]:
-        renamed = remapping(self._specs.get("/simulator", NodeSpec("simulator")))
-        for character in self._controlled or self._characters:
-            topic = topics.ACTION.under(character).name
-            if self._acted.get(renamed.get(topic, topic), _NEVER) < self._now:
-                agent = self.roster.players.get(character, character)
-                controller, planner = NodeSpec("controller", agent).name, NodeSpec("planner", agent).name
-                asked, planned = (self._planning.get((kind, agent), _NEVER) for kind in (Replan, Plan))
-                lacks_plan = asked > planned or planned == _NEVER
-                yield planner if lacks_plan and self.is_alive(controller) else controller
+    def _process(self, sender: str) -> _Node:
+        if sender.startswith("/_"):  # a tool, which is not shown
+            return _Node()
+        if sender not in self._processes:
+            self._processes[sender] = self._nodes[node_name(sender)] = _Node(sender)
+        return self._processes[sender]

@@ -1,33 +1,40 @@
 """The viewer node: shows a graph or a log in a browser, and passes on what the person does there."""
 
+import contextlib
 import os
-import secrets
 import sys
 import threading
 import time
 import webbrowser
-from concurrent.futures import Future
-from typing import Annotated, Any
+from collections.abc import Iterable
+from typing import Annotated
 
-import msgspec
+import psutil
 from msgspec import Meta, Struct
 
 from geofriends.msgs import topics
+from geofriends.msgs.bus.bus import Bus
 from geofriends.msgs.errors import UserError
 from geofriends.msgs.game import CHARACTERS, ROLES, Character, Move, Teleop
-from geofriends.msgs.graph import NodeSpec, Reply, Request
+from geofriends.msgs.graph import NodeSpec, Reply
 from geofriends.msgs.message import Event, node_name
+from geofriends.msgs.topics import M, Topic
 from geofriends.msgs.wire import Packet
 from geofriends.nodes.runtime.node import Node
 from geofriends.nodes.runtime.parameters import Parameters
-from geofriends.nodes.viewer.feed import as_entry
+from geofriends.nodes.runtime.process import ProcessHost
+from geofriends.nodes.viewer.calls import Calls
+from geofriends.nodes.viewer.entries import Entry, encode
 from geofriends.nodes.viewer.live import Call, Drive, Live
 from geofriends.nodes.viewer.monitor import GraphMonitor
+from geofriends.nodes.viewer.narrator import Narrator
 from geofriends.nodes.viewer.recording import Recording
 from geofriends.nodes.viewer.server import Server
+from geofriends.nodes.viewer.stall import Stall
+from geofriends.nodes.viewer.tab import Tab
 
 _WATCHED_TICK, _IDLE_TICK = 0.015, 0.25  # seconds between looks at the page's commands
-_SNAPSHOT_EVERY = 1.0
+_SNAPSHOT_EVERY, _MEASURE_EVERY = 0.2, 1.0
 # A node declares its topics as it starts, so these are all the nodes that the page could come to call.
 _CALLABLE = (
     "/simulator",
@@ -39,6 +46,7 @@ class Settings(Struct):
     log: Annotated[str, Meta(description="A recording to show instead of the graph")] = ""
     port: Annotated[int, Meta(ge=0, le=65535, description="On loopback; 0 takes any that is free")] = 0
     browser: Annotated[bool, Meta(description="Whether to open the page")] = True
+    lifespan: Annotated[float, Meta(gt=0, description="Seconds that a click may wait for its node")] = 5.0
 
 
 class ViewerNode(Node):
@@ -47,16 +55,25 @@ class ViewerNode(Node):
     def __init__(self, spec: NodeSpec) -> None:
         super().__init__(spec, {"": Settings()})
         self._settings: Settings = self.parameters.groups[""]
-        self._live, self._monitor = Live(), GraphMonitor(self.name)
-        self._last_snapshot = time.monotonic()
-        self._calls: dict[str, tuple[str, Future[Any]]] = {}  # by request: the node asked, and who waits
-        self._drivers: dict[Character, dict[str, Move]] = {who: {} for who in CHARACTERS}  # by tab
+        self._live, self._narrator, self._monitor = Live(), Narrator(), GraphMonitor()
+        self._stall = Stall(self._monitor, self._narrator.roster)
+        self._calls = Calls(self._settings.lifespan)
+        self._unsent: list[tuple[Tab, Call]] = []  # for nodes that have yet to connect to this one
+        self._last_snapshot = self._last_measure = time.monotonic()
+        self._drivers: dict[Character, dict[Tab, Move]] = {who: {} for who in CHARACTERS}
         log = self._settings.log
         self._server = Server(Recording(log) if log else self._live, self._settings.port)
         if not log:
             self.tap = self._on_packet
+            self.interruptible = False  # so that it hears of the crash that ends a launch
+            self.log.addFilter(lambda _: not self.finished)  # what it skips as all nodes stop is no news
             self.publications += [topics.REQUEST.under(name) for name in _CALLABLE]
             self.publications += [topics.TELEOP.under(who) for who in CHARACTERS]
+
+    @property
+    def _bus(self) -> Bus:
+        assert isinstance(self.port, ProcessHost)
+        return self.port.bus
 
     def start(self) -> None:
         self.log.warning("watch at %s", self._server.url)
@@ -65,48 +82,79 @@ class ViewerNode(Node):
         if not self._settings.log:
             self.port.set_alarm(0)
 
+    def stop(self) -> None:
+        if self._live.tabs:
+            self._take_snapshot()
+            self._live.close()
+
     def reconfigure(self, parameters: Parameters) -> None:
         raise UserError("the viewer's parameters are fixed once it has started")
 
     def on_event(self, event: Event) -> None:
-        if event.kind == "left":
-            self._monitor.remove(event.value)
-            for key, (name, answer) in list(self._calls.items()):
-                if name == node_name(event.value):
-                    answer.set_exception(UserError(f"{name} ended before it answered"))
-                    del self._calls[key]
+        if self._settings.log:
             return
+        if event.kind == "left":
+            self._on_left(event.value)
+            return
+        unsent, self._unsent = self._unsent, []
+        for tab, call in unsent:
+            self._call(tab, call)
         while not self._live.commands.empty():
-            self._carry_out(*self._live.commands.get())
-        if (seconds := time.monotonic() - self._last_snapshot) >= _SNAPSHOT_EVERY:
-            self._last_snapshot += seconds
-            self._live.feed.add("", msgspec.json.encode(["Graph", "", self._monitor.snapshot(seconds)]))
+            tab, command = self._live.commands.get()
+            if isinstance(command, Drive):
+                self._drive(tab, command.character, command.move)
+            else:
+                self._call(tab, command)
+        now = time.monotonic()
+        if now - self._last_measure >= _MEASURE_EVERY:
+            self._monitor.measure(now - self._last_measure)
+            self._last_measure = now
+        if now - self._last_snapshot >= _SNAPSHOT_EVERY:
+            self._last_snapshot = now
+            self._take_snapshot()
         self.port.set_alarm(_WATCHED_TICK if self._live.tabs else _IDLE_TICK)
 
     def _on_packet(self, packet: Packet) -> None:
         self._monitor.add(packet)
-        if entry := as_entry(packet, self._monitor.roster):
-            self._live.feed.add(packet.topic, entry)
-        elif isinstance(reply := packet.message, Reply) and reply.id in self._calls:
-            _, answer = self._calls.pop(reply.id)
-            if reply.error is None:
-                answer.set_result(reply.value)
+        self._stall.add(packet)
+        self._show(self._narrator.add(packet))
+        self._calls.heard_from(node_name(packet.header.sender))
+        if isinstance(packet.message, Reply):
+            self._calls.close(packet.message)
+
+    def _on_left(self, sender: str) -> None:
+        self._monitor.remove(sender)
+        self._show(self._narrator.left(sender))
+        self._calls.abandon(node_name(sender))
+        if node_name(sender) == "/simulator":  # the next one begins with its agents playing
+            self._drivers = {who: {} for who in CHARACTERS}
+
+    def _show(self, entries: Iterable[Entry]) -> None:
+        for entry in entries:
+            self._live.feed.add(entry)
+
+    def _take_snapshot(self) -> None:
+        bus = self._bus
+        for card in (bus.card, *bus.peers.values()):
+            self._monitor.add_card(card)
+        activities = dict.fromkeys(self._calls.silent_nodes(), "busy or halted") | _activities(bus)
+        graph = self._monitor.snapshot(self._stall.awaited(), activities)
+        players = self._narrator.roster.players
+        self._live.graph = encode("Graph", graph | {"players": players, "now": time.time()})
+
+    def _call(self, tab: Tab, call: Call) -> None:
+        try:
+            if call.node not in _CALLABLE or not self._monitor.is_alive(call.node):
+                raise UserError("it is not running")
+            requests = topics.REQUEST.under(call.node)
+            if call.node in self._bus.subscribers(requests.name):
+                self._publish(requests, self._calls.open(tab, call))
             else:
-                answer.set_exception(UserError(reply.error))
+                self._unsent.append((tab, call))
+        except UserError as error:
+            tab.answer(call.id, error=str(error))
 
-    def _carry_out(self, command: Call | Drive, answer: Future[Any]) -> None:
-        match command:
-            case Call(node, service, arguments) if node in _CALLABLE and self._monitor.is_alive(node):
-                request = Request(id=secrets.token_hex(6), service=service, arguments=arguments)
-                self._calls[request.id] = node, answer
-                self.port.publish(topics.REQUEST.under(node), request)
-            case Call(node):
-                answer.set_exception(UserError(f"{node} is not running"))
-            case Drive(tab, character, move):
-                self._drive(tab, character, move)
-                answer.set_result(None)
-
-    def _drive(self, tab: str, character: Character, move: Move | None) -> None:
+    def _drive(self, tab: Tab, character: Character, move: Move | None) -> None:
         """The tab that spoke last has the character, and the controller once none does."""
         moves = self._drivers[character]
         was_driving = moves.pop(tab, None)
@@ -114,12 +162,30 @@ class ViewerNode(Node):
             moves[tab] = move
         if move or was_driving:
             latest = next(reversed(moves.values()), None)
-            self.port.publish(topics.TELEOP.under(character), Teleop(move=latest))
+            self._publish(topics.TELEOP.under(character), Teleop(move=latest))
+
+    def _publish(self, topic: Topic[M], message: M) -> None:
+        """The bus does not bring a node its own messages, and the page has to know of them too."""
+        self.port.publish(topic, message)
+        assert message.header
+        self._on_packet(Packet(topic.name, b"", message, message.header))
 
     def _open_browser(self) -> None:
         # With no display, `webbrowser` would take over the terminal with a text browser.
         variables = ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER")
         display = sys.platform != "linux" or any(os.environ.get(name) for name in variables)
         if not (display and webbrowser.open(self._server.url)):
-            tunnel = f"ssh -L {self._server.server_port}:127.0.0.1:{self._server.server_port}"
+            tunnel = f"ssh -L {self._server.port}:127.0.0.1:{self._server.port}"
             self.log.warning("found no browser; open that address yourself (from elsewhere, by %s)", tunnel)
+
+
+def _activities(bus: Bus) -> dict[str, str]:
+    """What keeps nodes from speaking for themselves."""
+    compiling, activities = bus.directory.compiling(), {}
+    for card in bus.peers.values():
+        if card.id.partition("#")[2] in compiling:
+            activities[card.name] = "compiling"
+        with contextlib.suppress(psutil.Error, ValueError):
+            if card.pid and psutil.Process(card.pid).status() == psutil.STATUS_STOPPED:
+                activities[card.name] = "suspended"
+    return activities

@@ -1,42 +1,71 @@
 """A log as the page's source."""
 
-from collections.abc import Generator
-from typing import Any
+from collections.abc import Iterator
+from typing import Annotated
 
-import msgspec
+from msgspec import Meta, Struct
 
 from geofriends.msgs.errors import UserError
-from geofriends.msgs.game import Level
-from geofriends.msgs.log.episodes import episode_of
+from geofriends.msgs.graph import Crash
 from geofriends.msgs.log.reader import Log
-from geofriends.msgs.log.timeline import timed
-from geofriends.nodes.viewer.feed import as_array, as_entry, setup_entry
+from geofriends.nodes.viewer.entries import encode, setup_entry
 from geofriends.nodes.viewer.monitor import GraphMonitor
+from geofriends.nodes.viewer.narrator import Narrator, describe_crash
+from geofriends.nodes.viewer.spool import EpisodeWriter, Spool, SpooledEpisode
+from geofriends.nodes.viewer.tab import Tab
+
+
+class Read(Struct):
+    """Asks for an episode's outline, or for the window that has `frame`."""
+
+    id: int
+    episode: Annotated[int, Meta(ge=1)]
+    frame: int | None = None
 
 
 class Recording:
-    """The page holds one episode at a time, and asks for each with a command."""
-
     def __init__(self, path: str) -> None:
-        self._log = log = Log(path)
-        monitor, length, episodes = GraphMonitor(), 0.0, []
-        for seconds, packet in timed(log):
-            monitor.add(packet)
-            length = seconds
-            if isinstance(level := packet.message, Level):
-                episodes.append(f"{level.world}, level {level.number}, seed {level.seed}")
-        if not episodes:
-            raise UserError(f"{log.path} holds no level")
+        log, self._narrator, self._monitor = Log(path), Narrator(), GraphMonitor()
+        try:
+            self._spool = Spool()
+            self._episodes = list(self._read(log))
+        except OSError as error:
+            raise UserError(f"cannot unpack {log.path} in the temporary folder: {error.strerror}") from None
         log.warn_if_cut()
-        self._roster = monitor.roster
-        graph = msgspec.json.encode(["Graph", "", monitor.snapshot(length or 1)])
-        self._opening = as_array([setup_entry(log=log.path.name, cut=log.cut, episodes=episodes), graph])
+        graph = self._monitor.snapshot() | {"players": self._narrator.roster.players}
+        titles = [episode.title for episode in self._episodes]
+        self._opening = setup_entry(log=log.path.name, cut=log.cut, episodes=titles), encode("Graph", graph)
 
-    def stream(self, tab: str) -> Generator[bytes, None, None]:
-        yield self._opening
+    def serve(self, tab: Tab) -> None:
+        tab.send(self._opening)
+        while True:
+            if read := tab.receive(Read):
+                self._answer(tab, read)
+            tab.send(tab.take_answers())
 
-    def command(self, command: dict[str, Any]) -> Any:
-        packets = episode_of(self._log, max(1, msgspec.convert(command.get("episode"), int)))
-        return msgspec.Raw(
-            as_array([entry for packet in packets if (entry := as_entry(packet, self._roster))])
-        )
+    def _answer(self, tab: Tab, read: Read) -> None:
+        if read.episode > len(self._episodes):
+            tab.answer(read.id, error=f"the recording has no episode {read.episode}")
+            return
+        episode = self._episodes[read.episode - 1]
+        place = episode.outline if read.frame is None else episode.window_at(read.frame)
+        tab.answer(read.id, self._spool.read(place))
+
+    def _read(self, log: Log) -> Iterator[SpooledEpisode]:
+        writer: EpisodeWriter | None = None
+        cause = ""
+        for packet in log:
+            self._monitor.add(packet)
+            if isinstance(packet.message, Crash):
+                cause = f"; {describe_crash(packet.message)}"
+            for entry in self._narrator.add(packet):
+                if entry.kind == "Level":
+                    if writer:
+                        yield writer.finish()
+                    writer = EpisodeWriter(self._spool, entry.value)
+                elif writer:
+                    writer.add(entry)
+        if writer is None:
+            raise UserError(f"{log.path} holds no level{cause}")
+        yield writer.finish()
+        self._monitor.measure(1)  # the page shows a recording's counts in the place of rates

@@ -1,111 +1,99 @@
-"""Serves the page on loopback, to the one person who has its address."""
+"""Serves the page on loopback, to the one person who has its address.
 
-import contextlib
+Each tab has one WebSocket. A browser allows only six HTTP connections to a host, which open tabs and calls
+to a halted node would use up.
+"""
+
 import errno
+import logging
 import mimetypes
 import secrets
 import threading
-from collections.abc import Generator
 from http import HTTPStatus
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Protocol
 
-import msgspec
+from websockets.datastructures import Headers
+from websockets.exceptions import ConnectionClosed
+from websockets.http11 import Request, Response
+from websockets.sync.server import ServerConnection, serve
 
 from geofriends.msgs.errors import UserError
+from geofriends.nodes.viewer.tab import Tab
 
 _PAGE = {path.name: path for path in (Path(__file__).parent / "page").iterdir()}
-_MAX_BODY = 100_000
+_MAX_COMMAND = 100_000  # bytes
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",
     "Cache-Control": "no-store",
+    "Connection": "close",
 }
 
 
 class Source(Protocol):
-    """A live graph or a recording. Its methods are called from the server's threads."""
+    """A live graph or a recording."""
 
-    def stream(self, tab: str) -> Generator[bytes, None, None]:
-        """JSON arrays of entries for one tab, until it is closed."""
-
-    def command(self, command: dict[str, Any]) -> Any:
-        """Carries out what the page asks, and gives its answer."""
+    def serve(self, tab: Tab) -> None:
+        """Talks with one tab, in a thread of its own, until it is closed."""
 
 
-class Server(ThreadingHTTPServer):
+class Server:
     """The secret in the address keeps out this machine's other users, as Host and Origin do other sites."""
 
     def __init__(self, source: Source, port: int) -> None:
+        self._source, self._secret = source, secrets.token_urlsafe(12)
+        silent = logging.Logger("websockets", logging.CRITICAL)  # browsers open connections and drop them
         try:
-            super().__init__(("127.0.0.1", port), _Handler)
+            self._server = serve(
+                self._talk,
+                "127.0.0.1",
+                port,
+                process_request=self._route,
+                compression=None,
+                max_size=_MAX_COMMAND,
+                logger=silent,
+            )
         except OSError as error:
             reason = "it is taken" if error.errno == errno.EADDRINUSE else error.strerror
             advice = "set `port` to another, or to 0 for any"
             raise UserError(f"cannot serve on port {port}: {reason}; {advice}") from None
-        self.source, self.secret = source, secrets.token_urlsafe(12)
-        self.url = f"http://127.0.0.1:{self.server_port}/{self.secret}/"
-        threading.Thread(target=self.serve_forever, daemon=True).start()
+        self.port: int = self._server.socket.getsockname()[1]
+        self.url = f"http://127.0.0.1:{self.port}/{self._secret}/"
+        threading.Thread(target=self._server.serve_forever, daemon=True).start()
 
+    def close(self) -> None:
+        self._server.shutdown()
 
-class _Handler(BaseHTTPRequestHandler):
-    server: Server
-
-    def handle(self) -> None:
-        with contextlib.suppress(ConnectionError):  # the tab was closed
-            super().handle()
-
-    def do_GET(self) -> None:
-        if (name := self._admit()) is None:
-            return
-        if name.startswith("stream/"):
-            self._begin(HTTPStatus.OK, "text/event-stream")
-            with contextlib.closing(self.server.source.stream(name.removeprefix("stream/"))) as batches:
-                for batch in batches:
-                    self.wfile.write(b"data: " + batch + b"\n\n")
-        elif path := _PAGE.get(name or "index.html"):
-            self._begin(HTTPStatus.OK, f"{mimetypes.guess_type(path)[0]}; charset=utf-8")
-            self.wfile.write(path.read_bytes())
-        else:
-            self.send_error(HTTPStatus.NOT_FOUND)
-
-    def do_POST(self) -> None:
-        if self._admit() is None:
-            return
+    def _talk(self, connection: ServerConnection) -> None:
         try:
-            if not 0 < (length := int(self.headers.get("Content-Length", 0))) <= _MAX_BODY:
-                raise UserError(f"a command must have 1 to {_MAX_BODY:,} bytes")
-            command = msgspec.json.decode(self.rfile.read(length), type=dict[str, Any])
-            answer = {"value": self.server.source.command(command)}
-        except (UserError, ValueError, RecursionError) as error:
-            answer = {"error": str(error)}
-        self._begin(HTTPStatus.OK, "application/json")
-        self.wfile.write(msgspec.json.encode(answer))
+            self._source.serve(Tab(connection))
+        except ConnectionClosed:
+            pass
+        except Exception:
+            logging.getLogger("/viewer").exception("lost a tab")
 
-    def log_message(self, *_: Any) -> None:
-        """A line for each request would bury the nodes' own."""
-
-    def _admit(self) -> str | None:
-        """What is asked for, or None after a refusal."""
-        host = self.headers.get("Host", "")
-        secret, _, name = self.path.partition("?")[0].removeprefix("/").partition("/")
+    def _route(self, _: ServerConnection, request: Request) -> Response | None:
+        """A file or a refusal, or None for the WebSocket."""
+        host = request.headers.get("Host", "")
+        secret, slash, name = request.path.partition("?")[0].removeprefix("/").partition("/")
         # Any port, since a tunnel may have changed it.
         if host.partition(":")[0] not in ("127.0.0.1", "localhost"):
-            self.send_error(HTTPStatus.FORBIDDEN, "Only this machine may ask")
-        elif self.headers.get("Origin", f"http://{host}") != f"http://{host}":
-            self.send_error(HTTPStatus.FORBIDDEN, "Another site may not ask")
-        elif not secrets.compare_digest(secret.encode(), self.server.secret.encode()):
-            self.send_error(HTTPStatus.FORBIDDEN, "Open the whole address that the viewer printed")
-        elif self.path == f"/{secret}":
-            self._begin(HTTPStatus.FOUND, "text/plain", {"Location": f"/{secret}/"})
-        else:
-            return name
-        return None
+            return _response(HTTPStatus.FORBIDDEN, b"Only this machine may ask")
+        if request.headers.get("Origin", f"http://{host}") != f"http://{host}":
+            return _response(HTTPStatus.FORBIDDEN, b"Another site may not ask")
+        if not secrets.compare_digest(secret.encode(errors="replace"), self._secret.encode()):
+            return _response(HTTPStatus.FORBIDDEN, b"Open the whole address that the viewer printed")
+        if not slash:
+            return _response(HTTPStatus.FOUND, b"", Location=f"/{secret}/")
+        if name == "socket":
+            return None
+        if path := _PAGE.get(name or "index.html"):
+            return _response(HTTPStatus.OK, path.read_bytes(), mimetypes.guess_type(path)[0])
+        return _response(HTTPStatus.NOT_FOUND, b"The viewer has no such file")
 
-    def _begin(self, status: HTTPStatus, content_type: str, extra: dict[str, str] | None = None) -> None:
-        self.send_response(status)
-        for name, value in (_HEADERS | {"Content-Type": content_type} | (extra or {})).items():
-            self.send_header(name, value)
-        self.end_headers()
+
+def _response(status: HTTPStatus, body: bytes, kind: str | None = "text/plain", **extra: str) -> Response:
+    content = {"Content-Type": f"{kind}; charset=utf-8", "Content-Length": str(len(body))}
+    return Response(status.value, status.phrase, Headers(_HEADERS | content | extra), body)

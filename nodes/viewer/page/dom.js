@@ -22,10 +22,19 @@ export function changeDetector() {
   };
 }
 
-// `options` are [value, label] pairs.
+export const isTyping = (event) => event.target.matches("input[type=text]");
+
+// Makes these the children without moving any that is there, which would take its focus.
+export function reconcile(parent, children) {
+  for (const old of [...parent.children]) if (!children.includes(old)) old.remove();
+  children.forEach((child, i) => child === parent.children[i] || parent.insertBefore(child, parent.children[i] ?? null));
+}
+
+// `options` are [value, label] pairs. A list that is right already is left alone, as it may be open.
 export function fillSelect(select, options, chosen) {
-  select.replaceChildren(...options.map(([value, label]) => new Option(label, value)));
-  select.value = chosen;
+  const old = [...select.options].map(({ value, text }) => [value, text]);
+  if (String(old) !== String(options)) select.replaceChildren(...options.map(([value, label]) => new Option(label, value)));
+  if (select.value !== String(chosen)) select.value = chosen;
 }
 
 // A context for a canvas of this CSS size, sharp on any screen.
@@ -40,7 +49,7 @@ export function sizedContext(canvas, width, height) {
 
 let toastTimer;
 export function toast(text) {
-  Object.assign($("toast"), { textContent: text, hidden: false });
+  Object.assign($("toast"), { textContent: text, hidden: false, onclick: () => ($("toast").hidden = true) });
   clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => ($("toast").hidden = true), 8000);
+  toastTimer = setTimeout(() => ($("toast").hidden = true), 8000 + 50 * text.length);
 }

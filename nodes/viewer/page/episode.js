@@ -1,32 +1,59 @@
-// One episode's messages, kept so that any frame can be shown.
+// What the page knows of one episode, kept so that any frame can be shown.
 
-const MOST_FRAMES = 60000;
+const MOST_FRAMES = 60000; // of a live run
+const MOST_MARKS = 5000;
+const SILENCE = 25; // frames
 
-// The index of the last message at or before `frame`, or -1.
-export function indexAt(messages, frame) {
-  let [low, high] = [0, messages.length];
+// The index of the last item at or before `frame`, or -1.
+export function indexAt(items, frame) {
+  let [low, high] = [0, items.length];
   while (low < high) {
     const middle = (low + high) >> 1;
-    if (messages[middle].frame <= frame) low = middle + 1;
+    if (items[middle].frame <= frame) low = middle + 1;
     else high = middle;
   }
   return low - 1;
 }
 
-export const at = (messages, frame) => messages[indexAt(messages, frame)];
-
-function append(messages, message) {
-  if (messages.length && message.frame < messages.at(-1).frame) return;
-  if (messages.push(message) > MOST_FRAMES) messages.splice(0, MOST_FRAMES / 10);
+function insert(items, item, most) {
+  items.splice(indexAt(items, item.frame) + 1, 0, item);
+  if (items.length > most) items.splice(0, most / 10);
 }
 
-export const newAgent = () => ({ statuses: [], pictures: [], notes: [], planner: null });
+// The viewer's entries by kind and agent. Each holds until the next.
+export class Tracks {
+  #tracks = new Map();
+
+  add(kind, agent, value) {
+    const key = `${kind} ${agent}`;
+    if (!this.#tracks.has(key)) this.#tracks.set(key, []);
+    insert(this.#tracks.get(key), value, MOST_FRAMES);
+  }
+
+  all(kind, agent = "") {
+    return this.#tracks.get(`${kind} ${agent}`) ?? [];
+  }
+
+  at(frame, kind, agent = "") {
+    const values = this.all(kind, agent);
+    return values[indexAt(values, frame)];
+  }
+}
+
+// What a controller says of this frame. One that has fallen silent says nothing.
+export function statusAt(tracks, agent, frame) {
+  const status = tracks.at(frame, "Status", agent);
+  return status && frame - status.frame <= SILENCE ? status : undefined;
+}
 
 export class Episode {
-  states = [];
-  marks = []; // on the timeline
+  tracks = new Tracks(); // of a recording, only the window that is shown
+  marks = []; // by frame. It is replaced, never changed
+  trail = []; // a recording's, in outline
   layers = new Set(["trail"]);
-  agents = new Map(); // those that have spoken, by name
+  agents = new Set(); // those that have spoken
+  first = 0;
+  last = 0;
 
   // `roles` gives the characters that an agent of each name plays.
   constructor(level, roles) {
@@ -38,35 +65,23 @@ export class Episode {
   // The agents to show: those that have spoken for a character, or else the one that the graph has for it.
   agentNames(players) {
     return [...new Set(this.characters.flatMap((character) => {
-      const heard = [...this.agents.keys()].filter((name) => this.charactersOf(name).includes(character));
+      const heard = [...this.agents].filter((name) => this.charactersOf(name).includes(character));
       return heard.length ? heard : [players[character] ?? character];
     }))];
   }
 
-  get firstFrame() { return this.states[0]?.frame ?? 0; }
-  get lastFrame() { return this.states.at(-1)?.frame ?? 0; }
-
-  add(type, name, message) {
-    if (!this.agents.has(name) && this.charactersOf(name).length) this.agents.set(name, newAgent());
-    const agent = this.agents.get(name);
-    const mark = (kind, text) => this.marks.push({ frame: message.frame, kind, text });
-    if (type === "State") {
-      const before = this.states.at(-1)?.caught ?? message.caught;
-      if (message.caught.some((caught, i) => caught && !before[i])) mark("catch", "caught a diamond");
-      append(this.states, message);
-    } else if (!agent) {
+  add(kind, agent, value) {
+    if (agent) this.agents.add(agent);
+    for (const marker of value.markers ?? []) this.layers.add(marker.layer);
+    if (kind === "Mark") {
+      this.marks = [...this.marks];
+      insert(this.marks, { ...value, agent }, MOST_MARKS);
       return;
-    } else if (type === "Replan" && message.frame > 0) {
-      mark("replan", `replan: ${message.reason}`);
-    } else if (type === "Markers") {
-      append(agent.pictures, message);
-    } else if (type === "Status") {
-      append(agent.statuses, message);
-      if (agent.planner && message.planner && agent.planner !== message.planner) mark("swap", `swap to ${message.planner}`);
-      agent.planner = message.planner || agent.planner;
-      if (message.notes.length) append(agent.notes, message);
-      for (const note of message.notes) if (/^(correction|cancelled)/.test(note)) mark("correction", note);
     }
-    for (const marker of message.markers ?? []) this.layers.add(marker.layer);
+    this.tracks.add(kind, agent, value);
+    if (kind === "State") {
+      const states = this.tracks.all(kind);
+      [this.first, this.last] = [states[0].frame, states.at(-1).frame];
+    }
   }
 }

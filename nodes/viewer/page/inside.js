@@ -1,42 +1,56 @@
-// A controller's inside: its signals as plots, and its detail as tables.
+// An agent's panel: its characters as numbers, its follower's signals as plots, and its detail as tables.
 
 import { changeDetector, make, setText, sizedContext } from "./dom.js";
-import { at, indexAt } from "./episode.js";
-import { isDriven } from "./keyboard.js";
+import { indexAt, statusAt } from "./episode.js";
 
 const WINDOW = 400; // frames
 const COLORS = ["#6ea8fe", "#ffd43b", "#ff8787", "#63e6be", "#da77f2", "#ffa94d"];
+const MOTION = { x: "px from the left", y: "px from the top", vx: "px/s, rightwards", vy: "px/s, downwards" };
 
 export class Inside {
   heading = make("h2");
   plots = make("div", { className: "plots" });
   note = make("p", { className: "note" });
   detail = make("div", { className: "detail" });
-  controls = make("div", { className: "live" });
   #groupsChanged = changeDetector();
   #detailChanged = changeDetector();
 
-  constructor(name, characters) {
+  constructor(name, characters, controls) {
     Object.assign(this, { name, characters });
-    this.element = make("section", { id: `agent-${name}` }, this.heading, this.controls, this.plots, this.note, this.detail);
+    const columns = Object.entries(MOTION).map(([field, title]) => make("th", { title }, field));
+    this.rows = characters.map((character) => make("tr", {}, make("th", {}, character), ...columns.map(() => make("td"))));
+    const bodies = make("table", { className: "bodies" }, make("tr", {}, make("th", {}, "px, px/s"), ...columns), ...this.rows);
+    this.element = make("section", { id: `agent-${name}` }, this.heading, ...controls, bodies, this.plots, this.note, this.detail);
   }
 
-  show(agent, frame) {
-    const end = indexAt(agent.statuses, frame);
-    const status = agent.statuses[end];
-    const planner = this.characters.every(isDriven) ? "" : status?.planner;
-    const moves = this.characters.map((character) => {
-      const move = status?.move[character] ?? status?.move; // a team's is by character
-      return isDriven(character) ? "keyboard" : text(move ?? "").replace("_", " ");
-    });
-    setText(this.heading, [this.name, planner, ...moves].filter(Boolean).join(" · "));
-    const noted = at(agent.notes, frame);
-    setText(this.note, noted ? `frame ${noted.frame}: ${noted.notes.join("; ")}` : "");
-    this.#plot(agent.statuses.slice(Math.max(0, end - WINDOW), end + 1), frame);
+  show(tracks, frame) {
+    const statuses = tracks.all("Status", this.name);
+    const end = indexAt(statuses, frame);
+    const status = statusAt(tracks, this.name, frame);
+    this.#showHeading(status, tracks.at(frame, "Teleop")?.moves ?? {}, statuses[end]);
+    const state = tracks.at(frame, "State");
+    this.characters.forEach((character, row) => Object.keys(MOTION).forEach((field, column) => {
+      setText(this.rows[row].children[column + 1], state?.[character]?.[field].toFixed(1).replace(/^-(0\.0)$/, "$1") ?? "–");
+    }));
+    const note = tracks.at(frame, "Note", this.name);
+    setText(this.note, note ? `frame ${note.frame}: ${note.text}` : "");
+    this.#plot(status ? statuses.slice(Math.max(0, end - WINDOW), end + 1) : [], frame);
     if (this.#detailChanged(status?.detail ?? {})) {
       const rows = Object.entries(status?.detail ?? {});
       this.detail.replaceChildren(...rows.map(([name, value]) => make("div", {}, make("b", {}, name), render(value))));
     }
+  }
+
+  // `byHand` are the moves that people hold, which the simulator takes instead of the controller's.
+  #showHeading(status, byHand, lastStatus) {
+    const words = (move) => text(move ?? "").replace("_", " ");
+    const moves = this.characters.map((character) => {
+      if (!byHand[character]) return words(status?.move[character] ?? status?.move); // a team's is by character
+      return byHand[character] === "none" ? "keyboard" : `keyboard: ${words(byHand[character])}`;
+    });
+    const planner = status ? status.planner || (status.follower ? "" : "no plan") : lastStatus && `silent since frame ${lastStatus.frame}`;
+    const isAllByHand = this.characters.every((character) => byHand[character]);
+    setText(this.heading, [this.name, !isAllByHand && planner, ...moves].filter(Boolean).join(" · "));
   }
 
   // Velocities share one plot, and the other signals another.

@@ -1,7 +1,7 @@
 // Playing a character by hand, with the official game's keys.
 
-import { command, tab } from "./api.js";
-import { make } from "./dom.js";
+import { send } from "./api.js";
+import { isTyping, make } from "./dom.js";
 
 const KEYS = {
   circle: { KeyA: "roll_left", KeyD: "roll_right", KeyW: "jump", KeyS: "grow" },
@@ -10,57 +10,67 @@ const KEYS = {
 const ARROWS = ["ArrowLeft", "ArrowRight", "ArrowUp", "ArrowDown"]; // for the character taken last
 const HINTS = { circle: "A D roll, W jump, S grow, or the arrows", rectangle: "J L move, I K morph, or the arrows" };
 
-let driven = [];
+let driven = []; // from this tab
 let held = [];
+let simulator = null; // the id of the one that is running
 const sent = {};
-let sending = Promise.resolve(); // one after another, so that a release never overtakes its press
+const controls = {};
 
-export const isDriven = (character) => driven.includes(character);
+export const isDriving = () => driven.length > 0;
 
 function moveFor(character, code) {
   const arrow = character === driven.at(-1) ? ARROWS.indexOf(code) : -1;
   return KEYS[character][code] ?? Object.values(KEYS[character])[arrow];
 }
 
-function send() {
+function update() {
   for (const character of Object.keys(KEYS)) {
-    const pressed = held.map((code) => moveFor(character, code)).findLast(Boolean) ?? "none";
-    const move = driven.includes(character) ? pressed : null;
-    if (move === (sent[character] ?? null)) continue;
+    const isDriven = driven.includes(character);
+    const move = isDriven ? (held.map((code) => moveFor(character, code)).findLast(Boolean) ?? "none") : null;
+    if (move !== (sent[character] ?? null)) send({ type: "drive", character, move });
     sent[character] = move;
-    sending = sending.then(() => command({ type: "drive", tab, character, move }));
+    if (!controls[character]) continue;
+    Object.assign(controls[character].button, { ariaPressed: isDriven, disabled: !simulator });
+    controls[character].hint.hidden = !isDriven;
   }
 }
 
-function onKey(event) {
-  if (event.target.matches("input[type=text]") || !driven.some((character) => moveFor(character, event.code))) return;
-  event.preventDefault();
-  if (event.repeat) return;
-  held = held.filter((code) => code !== event.code);
-  if (event.type === "keydown") held.push(event.code);
-  send();
+function hold(codes) {
+  held = codes;
+  update();
 }
 
-addEventListener("keydown", onKey);
-addEventListener("keyup", onKey);
-addEventListener("blur", () => {
-  held = [];
-  send();
+addEventListener("keydown", (event) => {
+  if (event.key === "Meta") hold([]); // macOS reports no release while it is down
+  const isShortcut = event.ctrlKey || event.metaKey || event.altKey;
+  if (isShortcut || isTyping(event) || !driven.some((character) => moveFor(character, event.code))) return;
+  event.preventDefault();
+  if (!event.repeat) hold([...held.filter((code) => code !== event.code), event.code]);
 });
+addEventListener("keyup", (event) => hold(held.filter((code) => code !== event.code)));
+addEventListener("blur", () => hold([]));
+
+// A new simulator knows nothing of who held a character in the old one.
+export function followSimulator(id) {
+  if (id === simulator) return;
+  [simulator, driven] = [id, []];
+  hold([]);
+}
 
 // A button that takes the character from its controller and hands it back, and the hint that goes with it.
 export function driveControls(character, label) {
-  const button = make("button", { id: `drive-${character}` }, label);
-  const hint = make("p", { className: "hint" }, HINTS[character]);
-  const show = () => {
-    button.ariaPressed = driven.includes(character);
-    hint.hidden = !driven.includes(character);
-  };
-  button.onclick = () => {
+  const onclick = () => {
     driven = driven.includes(character) ? driven.filter((each) => each !== character) : [...driven, character];
-    send();
-    show();
+    update();
   };
-  show();
-  return { button, hint };
+  const button = make("button", { id: `drive-${character}`, onclick }, label);
+  controls[character] = { button, hint: make("p", { className: "hint" }, HINTS[character]) };
+  update();
+  return controls[character];
+}
+
+// Hands back the characters that have no button any more.
+export function keepOnly(characters) {
+  driven = driven.filter((character) => characters.includes(character));
+  update();
 }

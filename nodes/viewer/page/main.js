@@ -1,105 +1,108 @@
-// Takes in the viewer's stream, and redraws what has changed.
+// Takes in the viewer's entries, and redraws what has changed.
 
-import { tab } from "./api.js";
-import { $, changeDetector, setText } from "./dom.js";
-import { Episode, at, newAgent } from "./episode.js";
+import { connect } from "./api.js";
+import { $, changeDetector, make } from "./dom.js";
 import { showGraph } from "./graph.js";
+import { showHealth, showScore, showTitle } from "./header.js";
 import { Inside } from "./inside.js";
+import { driveControls, followSimulator, keepOnly } from "./keyboard.js";
 import { Live } from "./live.js";
+import { followNodes, plannerSelect, startParameters } from "./parameters.js";
 import { Playback } from "./playback.js";
 import { drawStage, showLayers } from "./stage.js";
-import { showTimeline } from "./timeline.js";
+import { showSlider, showTimeline } from "./timeline.js";
+import { startTransport } from "./transport.js";
 
-const stream = new EventSource(`stream/${tab}`);
-let setup, player, episode, drawnFrame;
-let insides = [];
-let players = {}; // the agent that the graph has for each character
-let early = []; // messages that overtook their level
+let setup, player;
+let graph = { nodes: [], rates: {}, players: {} };
 let stopped = false;
+let insides = [];
+let drawn = {}; // the episode and frame on the screen
+let isStale = true;
 const agentsChanged = changeDetector();
-const redraw = () => (drawnFrame = null);
+const redraw = () => (isStale = true);
 
 function receive(entries) {
-  let graph;
-  for (const entry of entries) {
-    const [type, , message] = entry;
-    if (type === "Setup") start(message);
-    else if (type === "Graph") graph = message;
-    else if (type === "Level") begin(message);
-    else if (type === "Clock") player.onClock?.(message);
-    else if (episode && [0, episode.level.episode].includes(message.episode)) episode.add(...entry);
-    else early = [...early.slice(-99), entry];
-    if (type !== "Graph") redraw();
+  for (const [kind, agent, value] of entries) {
+    if (kind === "Setup") {
+      start(value);
+    } else if (kind === "Graph") {
+      follow(value);
+    } else if (kind !== "Answer") {
+      player.add(kind, agent, value);
+      redraw();
+    }
   }
-  if (graph) {
-    showGraph(graph, Boolean(setup.log));
-    players = graph.players;
-  }
-  if (episode) listAgents();
-  if (graph) player.onGraph?.(graph);
 }
 
-function start(message) {
-  setup = message;
-  if (setup.log) stream.close();
-  player ??= setup.log ? new Playback(setup, receive) : new Live();
+function start(value) {
+  setup = value;
+  player = setup.log ? new Playback(setup) : new Live(setup);
+  if (!setup.log) startParameters();
+  startTransport(player);
+  requestAnimationFrame(tick);
 }
 
-function begin(level) {
-  episode = new Episode(level, setup.roles);
-  for (const entry of early.splice(0)) if (entry[2].episode === level.episode) episode.add(...entry);
-  player.begin();
-  setText($("title"), `${level.world} · level ${level.number}${level.game === "official" ? " · official game" : ""}`);
-  setText($("description"), level.description);
+function follow(value) {
+  graph = value;
+  showGraph(graph, player.episode?.characters ?? [], Boolean(setup.log));
+  if (setup.log) return;
+  followNodes(graph.nodes);
+  followSimulator(graph.nodes.find(({ kind, alive }) => kind === "simulator" && alive)?.id ?? null);
 }
 
-function listAgents() {
-  const agents = episode.agentNames(players).map((name) => [name, episode.charactersOf(name)]);
+// Of the nodes that had not crashed, nothing is known any more.
+function stop() {
+  stopped = true;
+  if (!setup) showHealth([], null, stopped);
+  else if (!setup.log) follow({ ...graph, nodes: graph.nodes.filter(({ reason }) => reason) });
+}
+
+function listAgents(episode) {
+  const agents = episode?.agentNames(graph.players).map((name) => [name, episode.charactersOf(name)]) ?? [];
   if (!agentsChanged(agents)) return;
-  insides = agents.map(([name, characters]) => new Inside(name, characters));
-  for (const { name, characters, controls } of insides) controls.append(...(player.agentControls?.(name, characters) ?? []));
-  redraw();
+  keepOnly(episode?.characters ?? []);
+  showGraph(graph, episode?.characters ?? [], Boolean(setup.log));
+  insides = agents.map(([name, characters]) => new Inside(name, characters, setup.log ? [] : controlsOf(name, characters)));
   $("agents").replaceChildren(...insides.map((inside) => inside.element));
+  redraw();
 }
 
-function showScore(state) {
-  const limit = episode.level.time_limit;
-  const caught = state.caught.filter(Boolean).length;
-  const won = caught === state.caught.length;
-  const timeLeft = episode.level.timed === false ? 1 : Math.max(0, 1 - state.seconds / limit);
-  const bonus = won ? setup.bonus * timeLeft : 0;
-  setText($("clock"), `${state.seconds.toFixed(2)} / ${limit} s`);
-  setText($("diamonds"), `${caught} / ${state.caught.length}`);
-  setText($("score"), (bonus + caught * setup.diamond_value).toFixed(0));
-  setText($("outcome"), stopped ? "Viewer stopped" : !state.over ? "" : won ? "Completed" : "Out of time");
-  $("outcome").className = won && !stopped ? "good" : "bad";
+function controlsOf(agent, characters) {
+  const keys = characters.map((each) => driveControls(each, characters.length > 1 ? `Play ${each}` : "Play by keyboard"));
+  return [make("div", { className: "row" }, plannerSelect(agent), ...keys.map(({ button }) => button)), ...keys.map(({ hint }) => hint)];
+}
+
+function draw(episode, frame) {
+  [drawn, isStale] = [{ episode, frame }, false];
+  showTitle(episode, player.placeholder);
+  showScore(episode, frame);
+  showLayers(episode, redraw);
+  drawStage(setup, episode, frame);
+  showTimeline(episode, frame, (target) => player.seek(target));
+  if (episode) for (const inside of insides) inside.show(episode.tracks, frame);
 }
 
 let before = 0;
 function tick(now) {
   requestAnimationFrame(tick);
-  const seconds = Math.min(0.25, (now - before) / 1000);
+  const frame = player.advance(Math.min(0.25, (now - before) / 1000));
   before = now;
-  if (!episode) return;
-  const frame = player.frame(episode, seconds);
-  if (frame === drawnFrame) return;
-  drawnFrame = frame;
-  showLayers(episode, redraw);
-  drawStage(setup, episode, frame);
-  showTimeline(episode, frame, (target) => player.seek(target));
-  for (const inside of insides) inside.show(episode.agents.get(inside.name) ?? newAgent(), frame);
-  const state = at(episode.states, frame);
-  if (state) showScore(state);
+  // While more of an episode is loading, its last picture stays. Another episode's never does.
+  const episode = frame === null && player.episode !== drawn.episode ? null : player.episode;
+  $("loading").toggleAttribute("hidden", !setup.log || frame !== null || stopped);
+  showHealth(setup.log ? [] : graph.nodes, player.crash, stopped);
+  listAgents(episode);
+  const isNew = isStale || episode !== drawn.episode || frame !== drawn.frame || !episode;
+  if (isNew) showSlider(player.episode, player.position);
+  if (isNew && (frame !== null || !episode)) draw(episode, frame);
 }
 
-stream.onmessage = ({ data }) => {
-  stopped = false;
-  receive(JSON.parse(data));
-};
-stream.onerror = () => {
-  stopped = true;
-  showGraph({ nodes: [{ name: "/viewer", seen: true }], topics: [] }); // of the others, nothing is known now
-  redraw();
-};
+for (const view of ["level", "graph"]) {
+  $(`show-${view}`).onclick = () => {
+    document.body.classList.toggle("shows-graph", view === "graph");
+    for (const button of document.querySelectorAll(".switch button")) button.ariaPressed = button.id === `show-${view}`;
+  };
+}
 new ResizeObserver(redraw).observe($("stage-box"));
-requestAnimationFrame(tick);
+connect(receive, stop);

@@ -1,58 +1,118 @@
-// The controls of a recording.
+// Plays a recording, which it reads one window of frames at a time.
 
-import { command } from "./api.js";
-import { $, fillSelect, setText } from "./dom.js";
+import { ask } from "./api.js";
+import { bookmark, setBookmark } from "./bookmark.js";
+import { $, fillSelect, setText, toast } from "./dom.js";
+import { Episode, Tracks } from "./episode.js";
 
 const SPEEDS = [0.1, 0.25, 0.5, 1, 2, 4];
+const KEPT_WINDOWS = 3;
+const AHEAD = 400; // frames before a window's end at which the next is read
 
 export class Playback {
+  episode = null; // none while one is loading
+  #setup;
+  #number = 0;
+  #outline;
+  #windows = [];
+  #shownWindow;
+  #reading = false;
   #position = 0;
   #playing = false;
-  #episode = null;
 
-  constructor(setup, receive) {
-    this.framesPerSecond = setup.frames_per_second;
+  constructor(setup) {
+    this.#setup = setup;
     document.body.classList.add("is-recorded");
     setText($("log-name"), setup.log + (setup.cut ? " (cut short)" : ""));
     fillSelect($("speed"), SPEEDS.map((speed) => [speed, `${speed}×`]), 1);
-    fillSelect($("episode"), setup.episodes.map((name, i) => [i + 1, `${i + 1}: ${name}`]), 1);
-    $("episode").onchange = async () => receive((await command({ episode: Number($("episode").value) })) ?? []);
-    $("episode").onchange();
-    $("pause").onclick = () => this.#toggle();
-    $("step").onclick = () => this.#step(1);
-    $("back").onclick = () => this.#step(-1);
-    addEventListener("keydown", (event) => {
-      const action = { Space: () => this.#toggle(), ArrowRight: () => this.#step(1), ArrowLeft: () => this.#step(-1) }[event.code];
-      if (!action || event.target.matches("select")) return;
-      event.preventDefault();
-      document.activeElement.blur();
-      action();
-    });
+    const isKnown = bookmark.episode >= 1 && bookmark.episode <= setup.episodes.length;
+    const number = isKnown ? bookmark.episode : 1;
+    fillSelect($("episode"), setup.episodes.map((title, i) => [i + 1, `${i + 1}: ${title}`]), number);
+    $("episode").onchange = ({ target }) => this.#open(Number(target.value), 0);
+    this.#open(number, (isKnown && bookmark.frame) || 0);
   }
 
-  begin() {
-    [this.#position, this.#playing] = [0, false];
+  get placeholder() {
+    return `Loading episode ${this.#number}`;
   }
 
-  seek(frame) {
-    [this.#position, this.#playing] = [frame, false];
+  get crash() {
+    return this.episode && this.#outline.crash;
   }
 
-  frame(episode, seconds) {
-    this.#episode = episode;
-    if (this.#playing) this.#position += seconds * this.framesPerSecond * Number($("speed").value);
-    this.#position = Math.min(Math.max(this.#position, episode.firstFrame), episode.lastFrame);
-    if (this.#position === episode.lastFrame) this.#playing = false;
-    setText($("pause"), this.#playing ? "Pause" : "Play");
+  get position() {
     return Math.floor(this.#position);
   }
 
-  #toggle() {
-    if (this.#position === this.#episode?.lastFrame) this.#position = 0;
+  seek(frame) {
+    [this.#position, this.#playing] = [this.#within(frame), false];
+  }
+
+  step(frames) {
+    this.seek(this.position + frames);
+  }
+
+  toggle() {
+    if (this.#position === this.episode?.last) this.#position = this.episode.first;
     this.#playing = !this.#playing;
   }
 
-  #step(frames) {
-    this.seek(Math.floor(this.#position) + frames);
+  // The frame to draw after these seconds, or null while it is loading.
+  advance(seconds) {
+    if (!this.episode) return null;
+    if (this.#playing && this.#windowAt(this.position)) {
+      this.#position = this.#within(this.#position + seconds * this.#setup.frames_per_second * Number($("speed").value));
+      this.#playing = this.#position < this.episode.last;
+    }
+    setText($("pause"), this.#playing ? "Pause" : "Play");
+    setBookmark(this.#number, this.position);
+    const current = this.#windowAt(this.position);
+    const wanted = current && this.#playing ? this.position + AHEAD : this.position;
+    if (!this.#windowAt(wanted)) this.#read(wanted);
+    if (current && current !== this.#shownWindow) this.#show(current);
+    return current ? this.position : null;
+  }
+
+  #within(frame) {
+    return this.episode ? Math.min(Math.max(frame, this.episode.first), this.episode.last) : frame;
+  }
+
+  async #open(number, frame) {
+    [this.episode, this.#number, this.#windows] = [null, number, []];
+    this.seek(frame);
+    const { value: outline, error } = await ask({ episode: number });
+    if (error) toast(error);
+    if (!outline || number !== this.#number) return; // another was chosen meanwhile
+    const { level, first, last, trail, marks, layers, agents } = (this.#outline = outline);
+    const known = { first, last, trail, marks, layers: new Set(["trail", ...layers]), agents: new Set(agents) };
+    this.episode = Object.assign(new Episode(level, this.#setup.roles), known);
+    this.#position = this.#within(this.#position);
+    this.#shownWindow = null;
+  }
+
+  #windowAt(frame) {
+    return this.#windows.find(({ start, end }) => start <= frame && frame < (end ?? Infinity));
+  }
+
+  async #read(frame) {
+    if (this.#reading) return;
+    this.#reading = true;
+    const number = this.#number;
+    const { value } = await ask({ episode: number, frame });
+    this.#reading = false;
+    if (!value || number !== this.#number) return;
+    const [tracks, marks] = [new Tracks(), []];
+    for (const [kind, agent, each] of value.entries) {
+      if (kind === "Mark") marks.push({ ...each, agent });
+      else tracks.add(kind, agent, each);
+    }
+    this.#windows = [{ start: value.start, end: value.end, tracks, marks }, ...this.#windows].slice(0, KEPT_WINDOWS);
+  }
+
+  // The outline of a very long episode has only a sample of its marks, and a window has all of its own.
+  #show(shown) {
+    const marks = new Map([...this.#outline.marks, ...shown.marks].map((mark) => [JSON.stringify(mark), mark]));
+    Object.assign(this.episode, { tracks: shown.tracks, marks: [...marks.values()].sort((a, b) => a.frame - b.frame) });
+    this.#shownWindow = shown;
   }
 }

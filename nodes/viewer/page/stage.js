@@ -1,14 +1,14 @@
 // Draws the level, the characters and the planners' markers.
 
 import { $, changeDetector, make, sizedContext } from "./dom.js";
-import { at, indexAt } from "./episode.js";
+import { indexAt, statusAt } from "./episode.js";
 
 const LINE = 17; // px of a label
 const hiddenLayers = new Set();
 const layersChanged = changeDetector();
 
 export function showLayers(episode, onChange) {
-  const layers = [...episode.layers];
+  const layers = [...(episode?.layers ?? [])];
   if (!layersChanged(layers)) return;
   $("layers").replaceChildren(...layers.map((layer) => {
     const onchange = ({ target }) => {
@@ -26,6 +26,7 @@ export function drawStage(setup, episode, frame) {
   const [width, height] = [arena.width * scale, arena.height * scale];
   Object.assign($("stage").style, { width: `${width}px`, height: `${height}px` });
   const pen = sizedContext($("stage"), width, height);
+  if (!episode) return;
   pen.scale(scale, scale);
   pen.lineJoin = pen.lineCap = "round";
 
@@ -41,7 +42,7 @@ export function drawStage(setup, episode, frame) {
   pen.lineWidth = 2 * arena.border;
   pen.strokeRect(0, 0, arena.width, arena.height);
 
-  const state = at(episode.states, frame);
+  const state = episode.tracks.at(frame, "State");
   episode.level.diamonds.forEach(([x, y], i) => {
     const size = { width: diamond.side, height: diamond.side };
     drawBox(pen, { x, y, angle: diamond.angle, ...size }, colors[state?.caught[i] ? "caught" : "diamond"]);
@@ -55,13 +56,14 @@ export function drawStage(setup, episode, frame) {
 }
 
 function shownMarkers(episode, frame, colors) {
-  const markers = [];
-  for (const agent of episode.agents.values()) {
-    markers.push(...(at(agent.pictures, frame)?.markers ?? []), ...(at(agent.statuses, frame)?.markers ?? []));
-  }
+  const { tracks, trail, agents } = episode;
+  const markers = [...agents].flatMap((agent) => [tracks.at(frame, "Picture", agent), statusAt(tracks, agent, frame)]).flatMap((each) => each?.markers ?? []);
+  // A recording's window holds few states, and its outline stands in for those before them.
+  const states = tracks.all("State");
+  const from = states[0]?.frame ?? 0;
+  const passed = [...trail.slice(0, indexAt(trail, Math.min(frame, from - 1)) + 1), ...states.slice(0, indexAt(states, frame) + 1)];
   for (const character of episode.characters) {
-    const bodies = episode.states.slice(0, indexAt(episode.states, frame) + 1).map((each) => each[character]);
-    const points = bodies.filter(Boolean).map(({ x, y }) => [x, y]);
+    const points = passed.map((each) => each[character]).filter(Boolean).map(({ x, y }) => [x, y]);
     markers.push({ layer: "trail", shape: "path", points, color: colors[`${character} trail`], size: 3, labels: [] });
   }
   return markers.filter((marker) => !hiddenLayers.has(marker.layer));

@@ -1,0 +1,153 @@
+"""Turns a graph's messages into the facts that the page shows, in the same way live and from a log."""
+
+from collections import deque
+from collections.abc import Iterator
+
+from msgspec import msgpack
+from msgspec.structs import replace
+
+from geofriends.msgs import topics
+from geofriends.msgs.agent import Markers, Plan, Replan, Status
+from geofriends.msgs.game import CHARACTERS, Character, Clock, Level, Move, Result, Role, State, Teleop
+from geofriends.msgs.graph import Crash, NodeInfo, NodeSpec, Reply, Request
+from geofriends.msgs.message import Event, Message, node_name
+from geofriends.msgs.roster import Roster
+from geofriends.msgs.wire import Packet
+from geofriends.nodes.viewer.entries import Entry, fact
+from geofriends.nodes.viewer.marks import ChangeMarks, PlanMarks, mark
+from geofriends.nodes.viewer.picture import PictureInForce
+from geofriends.sim.reports import clock_of
+
+_TELEOP = {topics.TELEOP.under(who).name: who for who in CHARACTERS}
+
+
+class _Agent:
+    def __init__(self, name: Role) -> None:
+        self.name, self.marks, self.picture = name, PlanMarks(name), PictureInForce()
+        self._drawn: Markers | None = None
+
+    def redraw(self, frame: int) -> Iterator[Entry]:
+        if (picture := self.picture.at(frame)) is not self._drawn:
+            self._drawn = picture
+            yield fact("Picture", self.name, frame, markers=picture.markers if picture else [])
+
+
+class Narrator:
+    def __init__(self) -> None:
+        self.roster = Roster()
+        self._level: Level | None = None
+        self._early: deque[Packet] = deque(maxlen=100)  # messages that may have overtaken their level
+        self._changes = ChangeMarks()
+        self._gone: deque[str] = deque(maxlen=100)  # each surviving node tells of the same ending
+        self._clock_tells_teleop = True
+        self._forget_episode()
+
+    def add(self, packet: Packet) -> Iterator[Entry]:
+        message = packet.message
+        if isinstance(message, NodeInfo):
+            self.roster.add(message.spec)
+        for cause in packet.header.causes:
+            if isinstance(cause, Event) and cause.kind == "left":
+                yield from self.left(str(cause.value))
+        if isinstance(message, Level):
+            yield from self._begin(message)
+        elif self._level and message.episode in (0, self._level.episode):
+            yield from self._tell(packet, self._level)
+        else:
+            self._early.append(packet)
+
+    def left(self, sender: str) -> Iterator[Entry]:
+        if sender.startswith("/_") or sender in self._gone or not self._level:
+            return
+        self._gone.append(sender)
+        self._changes.forget(node := node_name(sender))
+        yield mark("ending", self._frame, f"{node} ended")
+        for agent in self._agents.values():
+            if node == NodeSpec("controller", agent.name).name:
+                agent.picture.add(Status())
+                yield from agent.redraw(self._frame)
+
+    def _forget_episode(self) -> None:
+        self._frame = 0
+        self._caught: tuple[bool, ...] | None = None
+        self._paused: bool | None = None
+        self._teleop: dict[Character, Move] = {}
+        self._agents: dict[Role, _Agent] = {}
+
+    def _begin(self, level: Level) -> Iterator[Entry]:
+        self._level, early = level, list(self._early)
+        self._early.clear()
+        self._forget_episode()
+        yield _as_it_is(level)
+        for packet in early:
+            if packet.message.episode in (0, level.episode):
+                yield from self._tell(packet, level)
+
+    def _tell(self, packet: Packet, level: Level) -> Iterator[Entry]:
+        match message := packet.message:
+            case State():
+                yield from self._on_state(message, level)
+            case Status() | Markers() | Plan() | Replan() if name := self.roster.agent_of(packet.topic):
+                agent = self._agents.get(name) or self._agents.setdefault(name, _Agent(name))
+                yield from self._on_agent(message, agent)
+            case Clock():
+                if message.paused != self._paused:
+                    self._paused = message.paused
+                    yield fact("Clock", "", message.frame, paused=message.paused)
+                self._clock_tells_teleop = "teleop" in msgpack.decode(packet.payload)  # not in an older log
+                if self._clock_tells_teleop:
+                    yield from self._on_teleop(message.teleop, message.frame)
+            case Teleop(move=move) if not self._clock_tells_teleop and packet.topic in _TELEOP:
+                held = self._teleop | {_TELEOP[packet.topic]: move}
+                yield from self._on_teleop({who: each for who, each in held.items() if each}, self._frame)
+            case Result():  # the official game's own count may be ahead of its last state
+                yield _score(message.frame, message.diamonds, message.score, message.completed)
+            case Request() | Reply():
+                yield from self._changes.add(packet, self._frame)
+            case Crash():
+                yield mark("crash", self._frame, describe_crash(message), output=message.output)
+
+    def _on_state(self, state: State, level: Level) -> Iterator[Entry]:
+        self._frame, caught = state.frame, sum(state.caught)
+        yield _as_it_is(state)
+        if state.caught != self._caught or state.over:
+            completed = all(state.caught) if state.over else None
+            yield _score(state.frame, caught, clock_of(level, state, False).score, completed)
+            if self._caught is not None and caught > sum(self._caught):
+                yield mark("catch", state.frame, f"caught a diamond, {caught} of {len(state.caught)}")
+            self._caught = state.caught
+        for agent in self._agents.values():
+            yield from agent.redraw(state.frame)
+
+    def _on_agent(self, message: Status | Markers | Plan | Replan, agent: _Agent) -> Iterator[Entry]:
+        if isinstance(message, Status):
+            yield _as_it_is(message, agent.name)
+            yield from agent.marks.add(message)
+            if message.notes:
+                yield fact("Note", agent.name, message.frame, text="; ".join(message.notes))
+        elif not isinstance(message, Markers):
+            on_trial = self._changes.is_changing(NodeSpec("planner", agent.name).name)
+            yield from agent.marks.add(message, on_trial)
+        if not isinstance(message, Replan):
+            agent.picture.add(message)
+        if isinstance(message, Status | Plan):
+            yield from agent.redraw(message.frame if isinstance(message, Status) else self._frame)
+
+    def _on_teleop(self, moves: dict[Character, Move], frame: int) -> Iterator[Entry]:
+        if moves != self._teleop:
+            yield fact("Teleop", "", frame, moves=moves)
+            for who in sorted(moves.keys() ^ self._teleop.keys()):
+                yield mark("keyboard", frame, f"a person {'took' if who in moves else 'gave back'} the {who}")
+            self._teleop = moves
+
+
+def describe_crash(crash: Crash) -> str:
+    return f"{crash.node} died: {crash.reason}"
+
+
+def _score(frame: int, diamonds: int, score: float, completed: bool | None) -> Entry:
+    return fact("Score", "", frame, diamonds=diamonds, score=score, completed=completed)
+
+
+def _as_it_is(message: Message, agent: str = "") -> Entry:
+    return Entry(type(message).__name__, agent, message.frame, replace(message, header=None))

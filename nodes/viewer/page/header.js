@@ -1,0 +1,42 @@
+// The level's name, the score, and whatever is wrong with the nodes.
+
+import { $, changeDetector, make, setText } from "./dom.js";
+
+const healthChanged = changeDetector();
+
+export function showTitle(episode, placeholder) {
+  const level = episode?.level;
+  const game = level?.game === "official" ? " · official game" : "";
+  setText($("title"), level ? `${level.world.split("/").at(-1)} · level ${level.number}${game}` : placeholder);
+  setText($("description"), level?.description ?? "");
+  [$("title").title, $("description").title] = [level?.world ?? "", level?.description ?? ""];
+}
+
+export function showScore(episode, frame) {
+  const [state, score] = ["State", "Score"].map((kind) => episode?.tracks.at(frame, kind));
+  setText($("clock"), state ? `${state.seconds.toFixed(2)} / ${episode.level.time_limit} s` : "–");
+  setText($("diamonds"), score ? `${score.diamonds} / ${episode.level.diamonds.length}` : "–");
+  setText($("score"), String(score?.score ?? "–"));
+  setText($("outcome"), { true: "Completed", false: "Out of time" }[score?.completed] ?? "");
+  $("outcome").className = score?.completed ? "good" : "bad";
+}
+
+function noticeOf({ name, alive, state, reason, awaited }) {
+  const how = { running: "", "not started": "has not started", ended: "has ended" }[state] ?? `is ${state}`;
+  const tone = alive || state === "not started" ? "warn" : "bad";
+  if (reason) return { tone, text: `${name} died: ${reason}` };
+  if (awaited) return { tone, text: `Waiting for ${name}${how && `, which ${how}`}` };
+  return how && state !== "ended" ? { tone, text: `${name} ${how}` } : null;
+}
+
+// `crash` is the mark of the one that ended the episode, if one did.
+export function showHealth(nodes, crash, stopped) {
+  const notices = nodes.map(noticeOf).filter(Boolean);
+  if (crash) notices.unshift({ tone: "bad", text: `At frame ${crash.frame}, ${crash.text}`, output: crash.output });
+  if (stopped) notices.push({ tone: "bad", text: "The viewer has stopped" });
+  if (!healthChanged(notices)) return;
+  $("health").replaceChildren(...notices.map(({ tone, text, output }) => {
+    if (!output?.length) return make("p", { className: tone }, text);
+    return make("details", { className: tone }, make("summary", { title: "Its last output" }, text), make("pre", {}, output.join("\n")));
+  }));
+}

@@ -1,0 +1,79 @@
+"""The header says which node is waited for, compiling or dead."""
+
+import os
+import signal
+
+from playwright.sync_api import expect
+
+from .pages import PAUSED, VIEW, address, viewer
+from support import FAULTY
+
+COMPILES = """
+import numba
+from numba.extending import overload
+
+from geofriends.nodes.agents import Failure, Planner
+
+def slow(): ...
+
+@overload(slow)
+def _():
+    open("gate").read()
+    return lambda: 1
+
+class Compiles(Planner):
+    def plan(self, problem):
+        numba.njit(lambda: slow())()
+        return Failure("no_route")
+"""
+
+
+def test_a_node_is_awaited_then_compiling_and_then_dead(gf, page, tmp_path):
+    (tmp_path / "compiles.py").write_text(COMPILES)
+    os.mkfifo(tmp_path / "gate")  # the compiler stands still until this is written to
+    gf.node("simulator")
+    page.goto(viewer(gf))
+    health = page.locator("#health")
+    expect(health).to_have_text("Waiting for /circle/controller, which has not started")
+    controller = gf.node("controller")
+    expect(health).to_have_text("Waiting for /circle/planner, which has not started")
+    planner = gf.node("planner", "--planner", "compiles.py:Compiles")
+    expect(health).to_have_text("Waiting for /circle/planner, which is compiling")
+    expect(health).to_be_in_viewport(ratio=1)
+    (tmp_path / "gate").write_text("")
+    expect(health).to_be_empty()
+
+    expect(page.locator("#planner-circle")).to_have_value("compiles")
+    planner.send_signal(signal.SIGSTOP)
+    page.select_option("#planner-circle", "rrt")
+    planner.finish(signal.SIGKILL)
+    expect(health).to_have_text("/circle/planner is dead")
+    expect(page.locator("#planner-circle")).to_have_text("no planner")
+    expect(page.locator("#planner-circle")).to_be_disabled()
+    controller.finish(signal.SIGKILL)
+    expect(health).to_contain_text("Waiting for /circle/controller, which is dead")
+    expect(page.locator("#nodes li", has_text="/circle/controller")).to_contain_text("dead, waited for")
+
+
+def test_a_viewer_that_starts_beside_a_breakpoint_names_the_node_and_calls_the_others(gf, page):
+    planner = "--planner", f"{FAULTY}:Rolls"
+    gf.start("launch", "circle", *planner, "planner.move:=break", "--without", "controller")
+    gf.start("run", "controller", *planner).read_until("->")  # the debugger's line
+    page.goto(viewer(gf))
+    expect(page.locator("#health")).to_have_text("Waiting for /circle/controller")
+    page.click("#pause")
+    expect(page.locator("#pause")).to_have_text("Resume")
+    expect(page.locator("#pause")).to_have_class("primary")
+
+
+def test_the_crash_that_ends_a_launch_is_told_live_and_by_its_log(gf, page, view, tmp_path):
+    launch = gf.start("launch", "circle", "--without", "planner", "--record", "run.mcap", *VIEW, PAUSED)
+    page.goto(address(launch))
+    expect(page.locator("#parameters")).to_contain_text("/circle/controller")
+    expect(page.locator("#title")).to_have_text("circle · level 1")
+    launch.nodes()["/circle/controller"].kill()
+    launch.finish()
+    cause = "/circle/controller died: its process was killed by SIGKILL"
+    expect(page.locator("#health p")).to_have_text([cause, "The viewer has stopped"])
+    view(tmp_path / "run.mcap")
+    expect(page.locator("#health")).to_have_text(f"At frame 0, {cause}")
