@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from geofriends.msgs.agent import Marker, Markers, Plan, Status
 from geofriends.msgs.game import Level, State
+from geofriends.msgs.log.markers import PictureInForce, plan_name, takes_plan
 from geofriends.msgs.message import Message
 
 _DROPPED, _FAILED = "dropped a stale plan", "no plan: "  # the controller's notes
@@ -19,7 +20,6 @@ class PlanInForce:
     """Follows one agent. Its statuses say which plan it took; without them, it took each with a route."""
 
     def __init__(self) -> None:
-        self.playing: Plan | None = None  # as the last status has it
         self._plan: Plan | None = None
         self._offered: Plan | None = None
         self._untaken: dict[tuple[str, int], Plan] = {}  # in real time, a log may run ahead of the controller
@@ -28,11 +28,11 @@ class PlanInForce:
     def add(self, message: Message) -> None:
         match message:
             case Level():
-                self.playing, self._plan, self._states = None, None, []
+                self._plan, self._states = None, []
             case State():
                 self._states.append(replace(message, header=None))
             case Plan(route=dict()):
-                self._offered = self._untaken[_name(message)] = message
+                self._offered = self._untaken[plan_name(message)] = message
             case Status():
                 self._on_status(message)
 
@@ -44,7 +44,6 @@ class PlanInForce:
             self._states = [state for state in self._states if state.frame >= status.frame]
         elif self._plan and _DROPPED in status.notes:
             self._offered = None
-        self.playing = self._plan if self._plan and _name(self._plan) == name else None
 
     def under_way(self) -> Plan | None:
         """With the states that it has played, from which a controller can catch up."""
@@ -71,20 +70,20 @@ class PlanHistory:
         self.setbacks: list[tuple[int, Setback]] = []  # each with its frame
         self.statuses: list[Status] = []
         self.failed_search: Stint | None = None  # the last one, which was never played
-        self._in_force = PlanInForce()
-        self._playing: tuple[str, Plan | None] = ("", None)
-        self._announced: Markers | None = None  # a planner publishes a plan's markers just before the plan
-        self._markers: dict[tuple[str, int], list[Marker]] = {}
+        self._picture = PictureInForce()
+        self._drawn: Markers | None = None
+        self._announced = Markers()  # a planner publishes a plan's markers just before the plan
 
     def add(self, message: Message) -> None:
-        if isinstance(message, Markers):
-            self._announced = message
-        elif isinstance(message, Plan):
-            self._in_force.add(message)
-            self._on_plan(message)
-        elif isinstance(message, Status):
-            self._in_force.add(message)
-            self._on_status(message)
+        if isinstance(message, Markers | Plan | Status):
+            self._picture.add(message)
+        match message:
+            case Markers():
+                self._announced = message
+            case Plan():
+                self._on_plan(message)
+            case Status():
+                self._on_status(message)
 
     def stint_at(self, frame: int) -> Stint:
         index = bisect_right(self.stints, frame, key=lambda stint: stint.frame)
@@ -95,11 +94,11 @@ class PlanHistory:
         return self.statuses[index - 1] if index else Status()
 
     def _on_plan(self, plan: Plan) -> None:
-        stint = Stint(plan.frame, plan.planner or "the shell", self._claim_markers(plan))
+        announced, self._announced = self._announced, Markers()
+        markers = announced.markers if plan_name(announced) == plan_name(plan) else []
+        stint = Stint(plan.frame, plan.planner or "the shell", markers)
         if plan.route is None:
             self.failed_search = stint
-        else:
-            self._markers[_name(plan)] = stint.markers
         if not self.statuses and plan.route is None:
             self.setbacks.append((plan.frame, "failed"))
         elif not self.statuses:
@@ -112,20 +111,7 @@ class PlanHistory:
         for note in status.notes:
             if note == _DROPPED or note.startswith(_FAILED):
                 self.setbacks.append((status.frame, "dropped" if note == _DROPPED else "failed"))
-        planner, plan = (status.planner or "the shell") if status.follower else "", self._in_force.playing
-        if planner != self._playing[0] or plan is not self._playing[1]:
-            self._playing = planner, plan
-            # A recording that began late may have a plan before its markers.
-            markers = (self._markers[_name(plan)] or self._claim_markers(plan)) if plan else []
-            self.stints.append(Stint(status.frame, planner, markers))
-
-    def _claim_markers(self, plan: Plan) -> list[Marker]:
-        if self._announced is None or _name(self._announced) != _name(plan):
-            return []
-        markers, self._announced = self._announced.markers, None
-        return markers
-
-
-def _name(message: Plan | Markers) -> tuple[str, int]:
-    """How a status refers to a plan."""
-    return message.planner, message.frame
+        planner = (status.planner or "the shell") if status.follower else ""
+        drawn, self._drawn = self._drawn, self._picture.at(status.frame)
+        if takes_plan(status) or planner != self.stint_at(status.frame).planner or drawn is not self._drawn:
+            self.stints.append(Stint(status.frame, planner, self._drawn.markers if self._drawn else []))

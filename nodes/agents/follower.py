@@ -81,5 +81,5 @@ class Follower(Playing, Generic[R, P]):
         self.replan_reason = str(reason)
 
     def note(self, text: str) -> None:
-        """Marks this frame in the status and on a recording's timeline, as for a correction."""
+        """Adds a remark to this frame's status. The viewer marks one that begins with `correction`."""
         self.notes.append(text)

@@ -110,7 +110,8 @@ class SimulatorNode(Node):
     def waiting_for(self) -> str | None:
         if self._state.over or self._settings.paused or not (missing := self._missing()):
             return None
-        return " and ".join(f"/{who}/controller (an action on /{who}/action)" for who in missing)
+        each = " and ".join(f"/{who}/controller (an action on /{who}/action)" for who in missing)
+        return f"/both/controller, or for {each}" if len(missing) > 1 else each
 
     def _begin(self, parameters: Parameters) -> None:
         settings: Settings = parameters.groups[""]

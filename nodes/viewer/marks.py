@@ -5,10 +5,10 @@ from typing import Any
 
 from geofriends.msgs.agent import Plan, Replan, Status
 from geofriends.msgs.graph import Reply, Request
+from geofriends.msgs.log.markers import takes_plan
 from geofriends.msgs.message import node_name
 from geofriends.msgs.wire import Packet
 from geofriends.nodes.viewer.entries import Entry, fact
-from geofriends.nodes.viewer.picture import takes_plan
 
 _CORRECTIONS = ("correction", "cancelled", "stuck")  # how a follower's note begins
 _PACING = {"speed", "rate", "paused"}  # parameters that do not change a run

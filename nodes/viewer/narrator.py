@@ -10,12 +10,12 @@ from geofriends.msgs import topics
 from geofriends.msgs.agent import Markers, Plan, Replan, Status
 from geofriends.msgs.game import CHARACTERS, Character, Clock, Level, Move, Result, Role, State, Teleop
 from geofriends.msgs.graph import Crash, NodeInfo, NodeSpec, Reply, Request
+from geofriends.msgs.log.markers import PictureInForce
 from geofriends.msgs.message import Event, Message, node_name
 from geofriends.msgs.roster import Roster
 from geofriends.msgs.wire import Packet
 from geofriends.nodes.viewer.entries import Entry, fact
 from geofriends.nodes.viewer.marks import ChangeMarks, PlanMarks, mark
-from geofriends.nodes.viewer.picture import PictureInForce
 from geofriends.sim.reports import clock_of
 
 _TELEOP = {topics.TELEOP.under(who).name: who for who in CHARACTERS}

@@ -21,14 +21,17 @@ class PictureInForce:
                 self._keep(message)
             case Plan():
                 picture, self._unpaired = self._unpaired, None
-                is_paired = picture and _name(picture) == _name(message)
+                is_paired = picture and plan_name(picture) == plan_name(message)
                 if is_paired and not message.route:
                     self._pictures = [each for each in self._pictures if each is not picture]
                 elif message.route and not is_paired:
                     self._keep(Markers(frame=message.frame, planner=message.planner, header=message.header))
             case Status():
                 before = self._taking
-                is_same = before and (_name(before), before.follower) == (_name(message), message.follower)
+                is_same = before and (plan_name(before), before.follower) == (
+                    plan_name(message),
+                    message.follower,
+                )
                 if takes_plan(message) or not is_same:
                     self._taking = message
 
@@ -37,7 +40,9 @@ class PictureInForce:
         if (status := self._taking) is None:
             fitting = [each for each in self._pictures if each.frame < max(1, frame)]
         else:
-            named = (each for each in self._pictures if status.follower and _name(each) == _name(status))
+            named = (
+                each for each in self._pictures if status.follower and plan_name(each) == plan_name(status)
+            )
             fitting = [each for each in named if _sent(each) <= _sent(status)]
         return fitting[-1] if fitting else None
 
@@ -52,7 +57,8 @@ def takes_plan(status: Status) -> bool:
     return any(note.startswith("new plan from ") for note in status.notes)
 
 
-def _name(message: Markers | Plan | Status) -> tuple[str, int]:
+def plan_name(message: Markers | Plan | Status) -> tuple[str, int]:
+    """How a status refers to a plan."""
     return message.planner, message.plan_frame if isinstance(message, Status) else message.frame
 
 
