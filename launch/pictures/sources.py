@@ -8,21 +8,19 @@ from geofriends.launch.pairs import is_pair
 from geofriends.launch.params_file import RUN_CHOICES, ParameterFiles
 from geofriends.launch.pictures.run import Run
 from geofriends.launch.runs import local_graph
-from geofriends.msgs import topics
 from geofriends.msgs.agent import Markers, Plan, Status
 from geofriends.msgs.errors import UserError
-from geofriends.msgs.game import CHARACTERS, MOVES, ROLES, Character, Level, Role, State, Teleop, role_of
+from geofriends.msgs.game import ROLES, Level, Role, State, role_of
 from geofriends.msgs.graph import NodeInfo
 from geofriends.msgs.log.episodes import episode_of
 from geofriends.msgs.log.reader import Log
-from geofriends.msgs.message import Event, Message
-from geofriends.msgs.roster import Roster, remapping
+from geofriends.msgs.log.teleop import HeldMoves
+from geofriends.msgs.message import Message
+from geofriends.msgs.roster import Roster
 from geofriends.msgs.wire import Packet
 from geofriends.nodes.agents.registry import Registry
 from geofriends.nodes.simulator.settings import Settings
 from geofriends.sim import load_world, rules
-
-_TELEOPS = {topics.TELEOP.under(who).name: who for who in CHARACTERS}
 
 
 def planned(
@@ -79,50 +77,32 @@ def _as_typed(files: ParameterFiles, launch: Description, planner: str | None) -
 
 
 def recorded(log: Log, episode: int) -> Run:
-    graph, levels = _Graph(), 0
+    roster, held, levels = Roster(), HeldMoves(), 0
+
+    def follow(packet: Packet) -> None:
+        held.add(packet)
+        if isinstance(packet.message, NodeInfo):
+            roster.add(packet.message.spec)
+
     for packet in log:  # a node or a person may have come in an earlier episode
+        follow(packet)
         levels += isinstance(packet.message, Level)
         if levels == episode:
             break
-        graph.add(packet)
     packets = episode_of(log, episode)
     level = next(packets).message
     assert isinstance(level, Level)
     run, whole = Run(level, [], is_recorded=True), role_of(level.starts)
     for packet in packets:
-        graph.add(packet)
+        follow(packet)
         if isinstance(message := packet.message, State) and message.has(whole):
-            for who in graph.held if run.states else ():
+            for who in held.moves if run.states else ():
                 run.by_hand[who].add(run.states[-1].frame)
             run.states.append(message)
         elif isinstance(message, Markers | Plan | Status):
-            role = graph.roster.agent_of(packet.topic) or whole
+            role = roster.agent_of(packet.topic) or whole
             if role in (whole, *level.starts):
                 run.plans[role].add(message)
     if not run.states:
         raise UserError(f"{log.path} holds no state of episode {episode}")
     return run
-
-
-class _Graph:
-    """What outlasts an episode: whose each topic is, and which characters a person has taken."""
-
-    def __init__(self) -> None:
-        self.roster = Roster()
-        self.held: dict[Character, str] = {}  # by the sender of the person's moves
-        self._teleops = _TELEOPS
-
-    def add(self, packet: Packet) -> None:
-        for cause in packet.header.causes:
-            if isinstance(cause, Event) and cause.kind == "left":
-                self.held = {who: sender for who, sender in self.held.items() if sender != cause.value}
-        if isinstance(message := packet.message, NodeInfo):
-            self.roster.add(message.spec)
-            if message.spec.kind == "simulator":
-                names = remapping(message.spec)
-                self._teleops = {names.get(name, name): who for name, who in _TELEOPS.items()}
-        elif isinstance(message, Teleop) and (who := self._teleops.get(packet.topic)):
-            if message.move is None:
-                self.held.pop(who, None)
-            elif message.move in MOVES[who]:
-                self.held[who] = packet.header.sender

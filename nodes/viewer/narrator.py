@@ -3,22 +3,19 @@
 from collections import deque
 from collections.abc import Iterator
 
-from msgspec import msgpack
 from msgspec.structs import replace
 
-from geofriends.msgs import topics
 from geofriends.msgs.agent import Markers, Plan, Replan, Status
-from geofriends.msgs.game import CHARACTERS, Character, Clock, Level, Move, Result, Role, State, Teleop
+from geofriends.msgs.game import Character, Clock, Level, Move, Result, Role, State, Teleop
 from geofriends.msgs.graph import Crash, NodeInfo, NodeSpec, Reply, Request
 from geofriends.msgs.log.markers import PictureInForce
+from geofriends.msgs.log.teleop import HeldMoves
 from geofriends.msgs.message import Event, Message, node_name
 from geofriends.msgs.roster import Roster
 from geofriends.msgs.wire import Packet
 from geofriends.nodes.viewer.entries import Entry, fact
 from geofriends.nodes.viewer.marks import ChangeMarks, PlanMarks, mark
 from geofriends.sim.reports import clock_of
-
-_TELEOP = {topics.TELEOP.under(who).name: who for who in CHARACTERS}
 
 
 class _Agent:
@@ -39,11 +36,12 @@ class Narrator:
         self._early: deque[Packet] = deque(maxlen=100)  # messages that may have overtaken their level
         self._changes = ChangeMarks()
         self._gone: deque[str] = deque(maxlen=100)  # each surviving node tells of the same ending
-        self._clock_tells_teleop = True
+        self._held = HeldMoves()
         self._forget_episode()
 
     def add(self, packet: Packet) -> Iterator[Entry]:
         message = packet.message
+        self._held.add(packet)
         if isinstance(message, NodeInfo):
             self.roster.add(message.spec)
         for cause in packet.header.causes:
@@ -94,12 +92,9 @@ class Narrator:
                 if message.paused != self._paused:
                     self._paused = message.paused
                     yield fact("Clock", "", message.frame, paused=message.paused)
-                self._clock_tells_teleop = "teleop" in msgpack.decode(packet.payload)  # not in an older log
-                if self._clock_tells_teleop:
-                    yield from self._on_teleop(message.teleop, message.frame)
-            case Teleop(move=move) if not self._clock_tells_teleop and packet.topic in _TELEOP:
-                held = self._teleop | {_TELEOP[packet.topic]: move}
-                yield from self._on_teleop({who: each for who, each in held.items() if each}, self._frame)
+                yield from self._on_teleop(message.frame)
+            case Teleop():
+                yield from self._on_teleop(self._frame)
             case Result():  # the official game's own count may be ahead of its last state
                 yield _score(message.frame, message.diamonds, message.score, message.completed)
             case Request() | Reply():
@@ -133,8 +128,8 @@ class Narrator:
         if isinstance(message, Status | Plan):
             yield from agent.redraw(message.frame if isinstance(message, Status) else self._frame)
 
-    def _on_teleop(self, moves: dict[Character, Move], frame: int) -> Iterator[Entry]:
-        if moves != self._teleop:
+    def _on_teleop(self, frame: int) -> Iterator[Entry]:
+        if (moves := self._held.moves) != self._teleop:
             yield fact("Teleop", "", frame, moves=moves)
             for who in sorted(moves.keys() ^ self._teleop.keys()):
                 yield mark("keyboard", frame, f"a person {'took' if who in moves else 'gave back'} the {who}")

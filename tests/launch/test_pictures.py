@@ -13,7 +13,7 @@ from geofriends.launch.pictures.formats import save
 from geofriends.launch.pictures.sources import planned, recorded
 from geofriends.msgs import topics, wire
 from geofriends.msgs.agent import Failure, Marker, Markers, Offer, Plan, Status
-from geofriends.msgs.game import Circle, Level, Rectangle, State, Teleop
+from geofriends.msgs.game import Circle, Clock, Level, Rectangle, State, Teleop
 from geofriends.msgs.graph import NodeSpec
 from geofriends.msgs.log.plans import PlanHistory
 from geofriends.msgs.log.reader import Log
@@ -204,6 +204,29 @@ def test_a_person_whose_viewer_has_died_plays_no_more(tape):
     tape.keep("/circle/offer", Offer(header=Header("/simulator", 1, 0, (Event("left", "/outside"),))))
     tape.play_to(40)
     assert "| a person, then first |" in caption(figure(tape.run()).summary())
+
+
+def test_a_new_simulator_begins_with_the_agent_playing(tape):
+    tape.hold("jump")
+    tape.begin()
+    level = next(each for each in reversed(tape.packets) if each.topic == "/level")
+    level.message.header = Header("/simulator#new", 1, 0)
+    tape.packets[tape.packets.index(level)] = level._replace(payload=wire.encode(level.message))
+    tape.plan("A")
+    tape.play_to(20)
+    assert "| first |" in caption(figure(tape.run(2)).summary())
+
+
+def test_a_person_plays_from_the_frame_that_the_clock_gives(tape):
+    def tick(**teleop):
+        tape.send(topics.CLOCK, Clock(seconds=0, diamonds=0, score=0, paused=False, teleop=teleop))
+
+    tick()
+    tape.hold("jump")  # which reaches the simulator late
+    tape.play_to(3)
+    tick(circle="jump")
+    tape.play_to(5)
+    assert tape.run().by_hand["circle"] == {3, 4}
 
 
 def test_a_person_who_partners_an_agent_is_named_with_the_character():
