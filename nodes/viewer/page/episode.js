@@ -70,6 +70,12 @@ export class Episode {
     }))];
   }
 
+  // A controller plays on, to no effect, while people hold all its characters.
+  isByHand(agent, frame) {
+    const moves = this.tracks.at(frame, "Teleop")?.moves ?? {};
+    return this.charactersOf(agent).every((character) => moves[character]);
+  }
+
   add(kind, agent, value) {
     if (agent) this.agents.add(agent);
     for (const marker of value.markers ?? []) this.layers.add(marker.layer);

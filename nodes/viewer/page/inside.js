@@ -23,11 +23,12 @@ export class Inside {
     this.element = make("section", { id: `agent-${name}` }, this.heading, ...controls, bodies, this.plots, this.note, this.detail);
   }
 
-  show(tracks, frame) {
+  show(episode, frame) {
+    const { tracks } = episode;
     const statuses = tracks.all("Status", this.name);
     const end = indexAt(statuses, frame);
     const status = statusAt(tracks, this.name, frame);
-    this.#showHeading(status, tracks.at(frame, "Teleop")?.moves ?? {}, statuses[end]);
+    this.#showHeading(status, tracks.at(frame, "Teleop")?.moves ?? {}, statuses[end], episode.isByHand(this.name, frame));
     const state = tracks.at(frame, "State");
     this.characters.forEach((character, row) => Object.keys(MOTION).forEach((field, column) => {
       setText(this.rows[row].children[column + 1], state?.[character]?.[field].toFixed(1).replace(/^-(0\.0)$/, "$1") ?? "–");
@@ -42,14 +43,13 @@ export class Inside {
   }
 
   // `byHand` are the moves that people hold, which the simulator takes instead of the controller's.
-  #showHeading(status, byHand, lastStatus) {
+  #showHeading(status, byHand, lastStatus, isAllByHand) {
     const words = (move) => text(move ?? "").replace("_", " ");
     const moves = this.characters.map((character) => {
       if (!byHand[character]) return words(status?.move[character] ?? status?.move); // a team's is by character
       return byHand[character] === "none" ? "keyboard" : `keyboard: ${words(byHand[character])}`;
     });
     const planner = status ? status.planner || (status.follower ? "" : "no plan") : lastStatus && `silent since frame ${lastStatus.frame}`;
-    const isAllByHand = this.characters.every((character) => byHand[character]);
     setText(this.heading, [this.name, !isAllByHand && planner, ...moves].filter(Boolean).join(" · "));
   }
 

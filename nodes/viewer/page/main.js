@@ -80,7 +80,7 @@ function draw(episode, frame) {
   showLayers(episode, redraw);
   drawStage(setup, episode, frame);
   showTimeline(episode, frame, (target) => player.seek(target));
-  if (episode) for (const inside of insides) inside.show(episode.tracks, frame);
+  if (episode) for (const inside of insides) inside.show(episode, frame);
 }
 
 let before = 0;

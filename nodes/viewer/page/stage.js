@@ -57,7 +57,8 @@ export function drawStage(setup, episode, frame) {
 
 function shownMarkers(episode, frame, colors) {
   const { tracks, trail, agents } = episode;
-  const markers = [...agents].flatMap((agent) => [tracks.at(frame, "Picture", agent), statusAt(tracks, agent, frame)]).flatMap((each) => each?.markers ?? []);
+  const playing = [...agents].filter((agent) => !episode.isByHand(agent, frame));
+  const markers = playing.flatMap((agent) => [tracks.at(frame, "Picture", agent), statusAt(tracks, agent, frame)]).flatMap((each) => each?.markers ?? []);
   // A recording's window holds few states, and its outline stands in for those before them.
   const states = tracks.all("State");
   const from = states[0]?.frame ?? 0;

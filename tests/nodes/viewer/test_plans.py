@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from geofriends.msgs.agent import Failure, Marker, Markers, Plan, Replan, Status
-from geofriends.msgs.game import characters_of
+from geofriends.msgs.game import Clock, characters_of
 from geofriends.nodes.viewer import feed
 from geofriends.nodes.viewer.narrator import Narrator
 
@@ -38,6 +38,13 @@ def play(frames, planner, plan_frame, *notes, role="circle"):
         yield from (state(frame), (f"/{role}/status", status))
 
 
+def hold(frame, characters):
+    teleop = dict.fromkeys(characters, "none")
+    return "/clock", Clock(
+        episode=1, frame=frame, seconds=0, diamonds=0, score=0, paused=False, teleop=teleop
+    )
+
+
 def eventful_run(role):
     return [
         level(starts=dict.fromkeys(characters_of(role), (200, 720))),
@@ -55,14 +62,20 @@ def eventful_run(role):
         *play([50], "racer", 50, "new plan from racer", role=role),
         *plan(50, "racer", BLUE, role=role),  # after a change while paused
         *plan(50, "racer", GREEN, WHY, role=role),
-        *play(range(51, 60), "racer", 50, "new plan from racer", role=role),
+        *play(range(51, 55), "racer", 50, "new plan from racer", role=role),
+        hold(55, ["circle"]),
+        *play(range(55, 57), "racer", 50, role=role),
+        hold(57, characters_of(role)),
+        *play(range(57, 60), "racer", 50, role=role),
     ]
 
 
 @pytest.mark.parametrize("role", ["circle", "both"])
-def test_swaps_failures_stale_plans_and_two_plans_on_a_frame(page, view, tmp_path, role):
+def test_swaps_failures_stale_plans_two_plans_on_a_frame_and_a_person(page, view, tmp_path, role):
     view(write_log(tmp_path / "run.mcap", eventful_run(role)))
-    for frame, color in {0: RED, 19: RED, 20: BLUE, 39: BLUE, 45: None, 50: RED, 51: BLUE}.items():
+    by_agent = {0: RED, 19: RED, 20: BLUE, 39: BLUE, 45: None, 50: RED, 51: BLUE}
+    by_hand = {55: BLUE if role == "both" else None, 57: None}
+    for frame, color in (by_agent | by_hand).items():
         go_to(page, frame)
         drawn = page.evaluate(COLOR_AT_CENTRE)
         assert (drawn if drawn in (RED, GREEN, BLUE) else None) == color, frame
