@@ -67,5 +67,5 @@ class Recording:
                     writer.add(entry)
         if writer is None:
             raise UserError(f"{log.path} holds no level{cause}")
-        yield writer.finish()
+        yield writer.finish(log.cut)
         self._monitor.measure(1)  # the page shows a recording's counts in the place of rates

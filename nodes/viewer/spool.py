@@ -88,7 +88,8 @@ class EpisodeWriter:
         if self._last >= self._start + WINDOW + _LAG:
             self._write_window(self._last - _LAG)
 
-    def finish(self) -> SpooledEpisode:
+    def finish(self, is_cut: bool = False) -> SpooledEpisode:
+        """If the log `is_cut`, the run may have gone on past its last state."""
         self._write_window(None)
         outline = {
             "level": self._level,
@@ -98,11 +99,11 @@ class EpisodeWriter:
             "agents": list(self._agents),
             "trail": self._trail.items,
             "marks": [mark.value | {"agent": mark.agent} for mark in self._marks.items],
-            "crash": self._crash,
+            "crash": self._crash and self._crash | {"or_later": is_cut},
         }
         level = self._level
         name = f"{level.world.rpartition('/')[2]}, level {level.number}, seed {level.seed}"
-        title = f"{self._outcome()}{', with the keyboard' * self._by_hand} · {name}"
+        title = f"{self._outcome(is_cut)}{', with the keyboard' * self._by_hand} · {name}"
         return SpooledEpisode(title, self._spool.write(outline), self._starts, self._windows)
 
     def _summarise(self, entry: Entry) -> None:
@@ -127,12 +128,14 @@ class EpisodeWriter:
                 self._marks.add(entry)
                 self._crash = self._crash or (value if value["kind"] == "crash" else None)
 
-    def _outcome(self) -> str:
+    def _outcome(self, is_cut: bool) -> str:
         caught = f"{self._score['diamonds']} of {len(self._level.diamonds)} diamonds"
         if self._score["completed"]:
             return f"completed in {self._seconds:g} s"
         if self._score["completed"] is not None:
             return f"out of time with {caught}"
+        if is_cut:
+            return f"{'crashed, and ' if self._crash else ''}cut short at {self._seconds:g} s with {caught}"
         return f"{'crashed' if self._crash else 'stopped'} at {self._seconds:g} s with {caught}"
 
     def _write_window(self, end: int | None) -> None:

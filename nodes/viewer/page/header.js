@@ -32,11 +32,13 @@ function noticeOf({ name, alive, state, reason, awaited }) {
 // `crash` is the mark of the one that ended the episode, if one did.
 export function showHealth(nodes, crash, stopped) {
   const notices = nodes.map(noticeOf).filter(Boolean);
-  if (crash) notices.unshift({ tone: "bad", text: `At frame ${crash.frame}, ${crash.text}`, output: crash.output });
+  if (crash) notices.unshift({ tone: "bad", text: `At frame ${crash.frame}${crash.or_later ? " or later" : ""}, ${crash.text}`, output: crash.output });
   if (stopped) notices.push({ tone: "bad", text: "The viewer has stopped" });
   if (!healthChanged(notices)) return;
   $("health").replaceChildren(...notices.map(({ tone, text, output }) => {
     if (!output?.length) return make("p", { className: tone }, text);
-    return make("details", { className: tone }, make("summary", { title: "Its last output" }, text), make("pre", {}, output.join("\n")));
+    const lines = make("pre", {}, output.join("\n"));
+    const ontoggle = () => (lines.scrollTop = lines.scrollHeight); // a traceback ends with the user's own code
+    return make("details", { className: tone, ontoggle }, make("summary", { title: "Its last output" }, text), lines);
   }));
 }

@@ -28,7 +28,7 @@ export class Inside {
     const statuses = tracks.all("Status", this.name);
     const end = indexAt(statuses, frame);
     const status = statusAt(tracks, this.name, frame);
-    this.#showHeading(status, tracks.at(frame, "Teleop")?.moves ?? {}, statuses[end], episode.isByHand(this.name, frame));
+    this.#showHeading(episode, frame, status, statuses[end]);
     const state = tracks.at(frame, "State");
     this.characters.forEach((character, row) => Object.keys(MOTION).forEach((field, column) => {
       setText(this.rows[row].children[column + 1], state?.[character]?.[field].toFixed(1).replace(/^-(0\.0)$/, "$1") ?? "–");
@@ -43,14 +43,16 @@ export class Inside {
   }
 
   // `byHand` are the moves that people hold, which the simulator takes instead of the controller's.
-  #showHeading(status, byHand, lastStatus, isAllByHand) {
+  #showHeading(episode, frame, status, lastStatus) {
+    const byHand = episode.tracks.at(frame, "Teleop")?.moves ?? {};
+    const chosen = status?.frame === frame ? status.move : undefined;
     const words = (move) => text(move ?? "").replace("_", " ");
     const moves = this.characters.map((character) => {
-      if (!byHand[character]) return words(status?.move[character] ?? status?.move); // a team's is by character
+      if (!byHand[character]) return words(chosen?.[character] ?? chosen); // a team's is by character
       return byHand[character] === "none" ? "keyboard" : `keyboard: ${words(byHand[character])}`;
     });
     const planner = status ? status.planner || (status.follower ? "" : "no plan") : lastStatus && `silent since frame ${lastStatus.frame}`;
-    setText(this.heading, [this.name, !isAllByHand && planner, ...moves].filter(Boolean).join(" · "));
+    setText(this.heading, [this.name, !episode.isByHand(this.name, frame) && planner, ...moves].filter(Boolean).join(" · "));
   }
 
   // Velocities share one plot, and the other signals another.
@@ -83,8 +85,12 @@ function drawPlot(canvas, names, statuses, frame) {
   pen.fillRect(0, height / 2, width, 1);
   names.forEach((name, i) => {
     pen.beginPath();
+    let isJoined = false; // the line has a gap where the signal is missing, infinite or NaN
     for (const status of statuses) {
-      if (name in status.signals) pen.lineTo(width * (1 - (frame - status.frame) / WINDOW), height * (0.5 - (0.45 * status.signals[name]) / limit));
+      const value = status.signals[name];
+      const point = [width * (1 - (frame - status.frame) / WINDOW), height * (0.5 - (0.45 * value) / limit)];
+      if (Number.isFinite(value)) pen[isJoined ? "lineTo" : "moveTo"](...point);
+      isJoined = Number.isFinite(value);
     }
     pen.strokeStyle = COLORS[i % COLORS.length];
     pen.stroke();

@@ -1,5 +1,6 @@
 """Choosing an episode of a log, and moving through it."""
 
+import math
 import re
 import threading
 import tracemalloc
@@ -79,6 +80,28 @@ def test_episodes_are_listed_with_outcomes_and_a_reload_keeps_the_place(page, vi
     expect(page.locator("#frame")).to_have_text("frame 3")
     expect(page.locator("#episode")).to_have_value("2")
     expect(page.locator(".bodies td")).to_have_text(["203.0", "720.0", "100.0", "0.0"])
+
+
+def test_a_crashed_run_shows_no_more_than_its_log_holds(page, view, tmp_path):
+    run = [level()]
+    for frame in range(100):
+        said = {"planner": "rrt", "follower": "pid", "move": "jump", "signals": {"gap": math.nan}}
+        run += [state(frame), ("/circle/status", Status(episode=1, frame=frame, **said))]
+    crash = Crash(node="/circle/controller", reason="it fell", output=tuple(map(str, range(60))))
+    path = write_log(tmp_path / "run.mcap", [*run, state(100), ("/crash", crash)])
+    path.write_bytes(path.read_bytes()[:-20])
+    view(path)
+    expect(page.locator("#episode")).to_contain_text("crashed, and cut short at 1 s")
+    expect(page.locator("#health summary")).to_contain_text("At frame 100 or later")
+    plot = page.locator(".plot")
+    blank = plot.evaluate("canvas => canvas.toDataURL()")
+    go_to(page, 99)
+    assert plot.evaluate("canvas => canvas.toDataURL()") == blank
+    expect(page.locator("#agents h2")).to_have_text("circle · rrt · jump")
+    go_to(page, 100)
+    expect(page.locator("#agents h2")).to_have_text("circle · rrt")
+    page.click("#health summary")
+    expect(page.locator("#health pre")).not_to_have_js_property("scrollTop", 0)
 
 
 def test_an_episode_that_loads_slowly_never_appears_under_the_next_ones_name(
