@@ -50,6 +50,7 @@ def test_the_page_shows_the_examples_as_they_are():
 
 def test_it_leads_from_a_missed_diamond_to_a_fix_that_a_test_guards(gf, tmp_path, monkeypatch):
     monkeypatch.setitem(os.environ, "PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+    monkeypatch.setitem(os.environ, "PYTEST_ADDOPTS", "")
     monkeypatch.setitem(os.environ, "BROWSER", "true")
     agent = tmp_path / "hopper.py"
 

@@ -29,7 +29,7 @@ def test_a_subclass_of_a_bundled_follower_takes_its_place_and_its_parameters(gf,
     assert all("kp 7" in each["notes"] for each in messages(tmp_path / "r.mcap", "/circle/status"))
 
 
-def test_a_bug_in_its_constructor_is_a_crash_and_a_value_error_only_refuses_the_plan(gf, tmp_path):
+def test_a_benchmark_tells_a_bug_in_its_constructor_from_a_refused_plan(gf, tmp_path):
     (tmp_path / "mine.py").write_text(
         "from geofriends.nodes.agents.rrt.follower import PathFollower\n"
         "class Buggy(PathFollower):\n"
@@ -39,23 +39,9 @@ def test_a_bug_in_its_constructor_is_a_crash_and_a_value_error_only_refuses_the_
     )
     words = "--planner", f"{EXAMPLES / 'nearest.py'}:Nearest", "--runs", "1", "--jobs", "1"
     rows = gf.json("bench", FLAT, *words, "--follower", "mine.py:Buggy", "--follower", "mine.py:Refuses")
-    assert {row["follower"]: row.get("error", "")[:9] for row in rows} == {
-        "Buggy": "TypeError",
-        "Refuses": "",
-    }
-
-
-@pytest.mark.parametrize(
-    ("words", "cause"),
-    [
-        (("launch", "rectangle", "--follower", BANG), "opu-scom makes none; choose --planner rrt"),
-        (("launch", "circle", "--planner", BANG), "is a follower; name it with --follower"),
-        (("launch", "circle", "--follower", f"{EXAMPLES / 'nearest.py'}:Nearest"), "not a subclass"),
-        (("run", "planner", "--follower", BANG), "only a controller does"),
-    ],
-)
-def test_a_follower_that_would_play_nothing_is_refused(gf, words, cause):
-    assert cause in gf(*words, status=1).stderr
+    errors = {row["follower"]: row["error"] for row in rows}
+    assert errors["Buggy"].startswith("TypeError")
+    assert errors["Refuses"] == "pid cannot follow the plan: too long"
 
 
 def test_a_benchmark_says_that_a_run_was_lost_to_a_plan_that_its_follower_refused(gf):

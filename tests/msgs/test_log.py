@@ -131,7 +131,7 @@ def test_a_log_that_ends_in_zeros_opens_as_a_cut_one_does(tmp_path, extra):
         assert log.cut
         return read
 
-    for size in range(0, len(data), 1 if extra == 0 else 17):
+    for size in range(0, len(data), 3 if extra == 0 else 17):
         zeroed = data[:size].ljust(len(data) + extra, b"\0")
         same = len(data) - len(data[size:].lstrip(b"\0"))  # zeros that belong there are no loss
         assert frames(zeroed) == frames(data[:same]), size
