@@ -3,9 +3,9 @@
 import queue
 import threading
 import time
-from typing import Any
+from typing import Annotated
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from geofriends.msgs.game import CHARACTERS, Character, Move
 from geofriends.nodes.viewer.entries import setup_entry
@@ -15,13 +15,16 @@ from geofriends.nodes.viewer.tab import Tab
 _BATCH = 0.015  # seconds between a tab's batches
 _FAREWELL = 1.0  # seconds for the tabs to be sent the last entries
 
+# What a control can hold. JSON has more, such as integers that no message can carry.
+_Value = str | bool | float | Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)]
+
 
 class Call(Struct, tag="call"):
     id: int
     made_at: float  # when the person clicked, by this machine's clock
     node: str
     service: str
-    arguments: dict[str, Any] = {}
+    arguments: dict[str, _Value] = {}
 
 
 class Drive(Struct, tag="drive"):

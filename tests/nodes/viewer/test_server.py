@@ -52,6 +52,7 @@ def test_only_its_own_page_can_drive_the_graph(gf):
         reset = {"type": "call", "id": 1, "made_at": time.time(), "node": "/simulator", "service": "reset"}
         assert "no command" in answer(own, ["reset"])["error"]
         assert answer(own, reset | {"node": "/viewer"})["error"]
+        assert "no command" in answer(own, reset | {"arguments": {"seed": 10**30}})["error"]
         assert answer(own, reset)["error"] is None
         with pytest.raises(ConnectionClosedError):
             answer(own, reset | {"arguments": {"seed": "1" * 100_000}})
