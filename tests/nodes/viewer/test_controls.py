@@ -43,13 +43,16 @@ def test_a_live_graph_is_stepped_swapped_tuned_and_finished(gf, page):
     expect(page.locator("#events")).to_contain_text("set pid.kp to 6")
     expect(gain).not_to_have_class("pending")
     expect(next_gain).to_be_focused()
-    page.keyboard.type("2\n")
+    page.keyboard.type("2")
+    gf.call("/rectangle/controller", "set_parameter", name="kp", value=7)  # the panel is filled in again
+    expect(gain).to_have_value("7")
+    page.keyboard.press("Enter")
     expect(page.locator("#events")).to_contain_text("set pid.ki to 2")
     gain.fill("-1")
     page.keyboard.press("Enter")
     expect(page.locator("#toast")).to_contain_text("pid.kp cannot be -1")
-    expect(gain).to_have_value("6")
-    assert [gf.call("/rectangle/controller", "get_parameter", name=name) for name in ("kp", "ki")] == [6, 2]
+    expect(gain).to_have_value("7")
+    assert [gf.call("/rectangle/controller", "get_parameter", name=name) for name in ("kp", "ki")] == [7, 2]
 
     page.select_option("#speed", "max")
     page.click("#pause")

@@ -1,10 +1,12 @@
 """Choosing an episode of a log, and moving through it."""
 
 import math
+import queue
 import re
 import threading
 import tracemalloc
 
+import pytest
 from playwright.sync_api import expect
 
 from geofriends.launch.runs import local_graph, play
@@ -104,21 +106,24 @@ def test_a_crashed_run_shows_no_more_than_its_log_holds(page, view, tmp_path):
     expect(page.locator("#health pre")).not_to_have_js_property("scrollTop", 0)
 
 
+@pytest.mark.parametrize("reads", [[None], [None, 0]], ids=["outline", "window"])
 def test_an_episode_that_loads_slowly_never_appears_under_the_next_ones_name(
-    page, view, tmp_path, monkeypatch
+    page, view, tmp_path, monkeypatch, reads
 ):
+    """The last of the first episode's `reads` is answered only after the next episode has been chosen."""
     view(three_episodes(tmp_path / "run.mcap"))
     go_to(page, 1)
-    answer, turns, asked = Recording._answer, threading.Semaphore(0), []
+    answer, turns, asked = Recording._answer, threading.Semaphore(len(reads) - 1), queue.SimpleQueue()
 
     def answer_in_turn(self, tab, read):
-        asked.append((read.episode, read.frame))
+        asked.put((read.episode, read.frame))
         turns.acquire()
         answer(self, tab, read)
 
     monkeypatch.setattr(Recording, "_answer", answer_in_turn)
     try:
         page.select_option("#episode", "2")
+        assert [asked.get(timeout=30) for _ in reads] == [(2, frame) for frame in reads]
         expect(page.locator("#loading")).to_be_visible()
         page.select_option("#episode", "3")
         expect(page.locator("#title")).to_have_text("Loading episode 3")
@@ -129,11 +134,12 @@ def test_an_episode_that_loads_slowly_never_appears_under_the_next_ones_name(
             }""")
             turns.release()
         assert page.inner_text("#title") == "Loading episode 3"
+        assert page.get_attribute("#scrub", "max") == "0"
     finally:
         turns.release(100)
     expect(page.locator("#title")).to_have_text("w · level 3")
     expect(page.locator("#loading")).to_be_hidden()
-    assert asked == [(2, None), (3, None), (3, 0)]
+    assert [asked.get_nowait() for _ in range(asked.qsize())] == [(3, None), (3, 0)]
 
 
 def long_run(frames):
