@@ -40,7 +40,11 @@ class Port(Protocol):
         """A number that no episode in this graph has had."""
 
     def consult(self, outside: Callable[[], T], answer_type: Any) -> T:
-        """Calls `outside`, which may read files, and keeps its answer for replays."""
+        """Calls `outside`, which may read files, and keeps its answer for replays.
+
+        A callback must do this, and `next_episode`, before it publishes: a replay has only the answers that
+        came with the callback's first message.
+        """
 
 
 class Node:

@@ -118,9 +118,9 @@ class SimulatorNode(Node):
         level = self.port.consult(partial(_read_level, settings), Level | str)
         if isinstance(level, str):
             raise LevelError(level)
+        self._episode = self.port.next_episode()
         self._finish_stepping()
         self.parameters, self._settings = parameters, settings
-        self._episode = self.port.next_episode()
         self.stop()
         conditions = {name: getattr(settings, name) for name in ("seed", "action_delay", "sense_rotation")}
         game = "official" if settings.official else "simulator"

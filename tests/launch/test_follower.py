@@ -1,7 +1,5 @@
 """`--follower`: a bundled planner's plans, played by a user's code."""
 
-import pytest
-
 from support import EXAMPLES, FAULTY, messages
 
 BANG = f"{EXAMPLES / 'bang_bang.py'}:BangBang"

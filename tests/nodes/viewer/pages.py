@@ -55,12 +55,3 @@ def write_log(path, messages):
     with contextlib.closing(LogWriter(path)) as log:
         log.write(*packets(messages))
     return path
-
-
-@contextlib.contextmanager
-def recording(graph, path):
-    with contextlib.closing(LogWriter(path)) as log:
-        graph.tap = lambda topic, message: log.write(
-            wire.Packet(topic, wire.encode(message), message, message.header)
-        )
-        yield

@@ -9,8 +9,8 @@ from playwright.sync_api import expect
 from geofriends.launch.runs import local_graph
 from geofriends.msgs.game import CHARACTERS
 
-from .pages import PAUSED, VIEW, address, recording, viewer
-from support import EXAMPLES, FAULTY, ROOT
+from .pages import PAUSED, VIEW, address, viewer
+from support import EXAMPLES, FAULTY, ROOT, recording
 
 
 def edge(page, source, target):

@@ -11,8 +11,8 @@ from geofriends.msgs import topics
 from geofriends.msgs.game import Clock, Teleop
 from geofriends.nodes.viewer.narrator import Narrator
 
-from .pages import PATIENT, PAUSED, VIEW, address, go_to, level, packets, recording, state, viewer
-from support import EXAMPLES, ROOT, write_world
+from .pages import PATIENT, PAUSED, VIEW, address, go_to, level, packets, state, viewer
+from support import EXAMPLES, ROOT, recording, write_world
 
 TELEOP = topics.TELEOP.under("circle")
 

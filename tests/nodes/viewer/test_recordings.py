@@ -15,7 +15,8 @@ from geofriends.msgs.graph import Crash
 from geofriends.nodes.viewer import spool
 from geofriends.nodes.viewer.recording import Recording
 
-from .pages import go_to, level, pixels, recording, state, write_log
+from .pages import go_to, level, pixels, state, write_log
+from support import recording
 
 
 def three_episodes(path):
