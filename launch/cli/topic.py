@@ -39,14 +39,17 @@ def list_topics(
         bool, typer.Option("--verbose", "-v", help="Count publishers and subscribers.")
     ] = False,
     hidden: Annotated[
-        bool, typer.Option("--include-hidden-topics", help="Also those that carry services.")
+        bool,
+        typer.Option("--include-hidden-topics", help="Also those of services and of tools."),
     ] = False,
     graph: Graph = DEFAULT_GRAPH,
 ) -> None:
     """List the topics that running nodes use."""
     cards = Directory(graph).cards()
+    # A tool may listen just in case, as the launcher does for the plans of agents that are not there.
+    used = {name for card in cards for name in (*card.publishes, *(() if card.hidden else card.subscribes))}
     for name, kind in sorted(_in_use(graph).items()):
-        if hidden or kind not in ("Request", "Reply"):
+        if hidden or (name in used and kind not in ("Request", "Reply")):
             line = f"{name} [{kind}]" if show_types or verbose else name
             if verbose:
                 publishers = sum(name in card.publishes for card in cards)
