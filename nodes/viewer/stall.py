@@ -52,10 +52,10 @@ class Stall:
         seconds = time.monotonic() - self._since
         if seconds < _STALL or self._state.over or (self._clock.paused and not self._steps):
             return set()
+        if self._graph.spec_of(self._game).kind == "player":  # which waits for nobody, and ends by itself
+            return set()
         if not self._graph.is_alive(self._game):
             return {self._game}
-        if self._graph.spec_of(self._game).kind == "player":  # which waits for nobody
-            return set()
         renamed, late = remapping(self._graph.spec_of(self._game)), set()
         for character in set(self._controlled or self._characters) - set(self._clock.teleop):
             topic = topics.ACTION.under(character).name

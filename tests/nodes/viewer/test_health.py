@@ -3,9 +3,15 @@
 import os
 import signal
 
+import pytest
 from playwright.sync_api import expect
 
-from .pages import PAUSED, VIEW, address, viewer
+from geofriends.msgs.graph import NodeInfo, NodeSpec
+from geofriends.msgs.roster import Roster
+from geofriends.nodes.viewer import stall
+from geofriends.nodes.viewer.monitor import GraphMonitor
+
+from .pages import PAUSED, VIEW, address, level, packets, state, viewer
 from support import FAULTY
 
 COMPILES = """
@@ -53,6 +59,18 @@ def test_a_node_is_awaited_then_compiling_and_then_dead(gf, page, tmp_path):
     controller.finish(signal.SIGKILL)
     expect(health).to_contain_text("Waiting for /circle/controller, which is dead")
     expect(page.locator("#nodes li", has_text="/circle/controller")).to_contain_text("dead, waited for")
+
+
+@pytest.mark.parametrize(("kind", "awaited"), [("simulator", {"/test"}), ("player", set())])
+def test_an_ended_simulator_is_awaited_but_not_the_player_of_a_log(monkeypatch, kind, awaited):
+    monkeypatch.setattr(stall, "_STALL", 0)
+    monitor = GraphMonitor()
+    watch = stall.Stall(monitor, Roster())
+    for packet in packets([("/nodes", NodeInfo(spec=NodeSpec(kind))), level(), state(5)]):
+        monitor.add(packet)
+        watch.add(packet)
+    monitor.remove("/test")
+    assert watch.awaited() == awaited
 
 
 def test_a_viewer_that_starts_beside_a_breakpoint_names_the_node_and_calls_the_others(gf, page):
