@@ -67,8 +67,11 @@ def generate(
     check_free(output, overwrite)
     with replacing(output) as draft, draft.open("wb") as file:  # a bad path fails here, before the work
         with _progress() as bar:
-            found = itertools.islice(solved_levels(characters, seed), count)
-            chosen = list(bar.track(found, count, description="generating"))
+            # Not `bar.track`: an early Ctrl-C leaves its thread running for ever.
+            task, chosen = bar.add_task("generating", total=count), []
+            for level in itertools.islice(solved_levels(characters, seed), count):
+                chosen.append(level)
+                bar.advance(task)
         check_free(output, overwrite)
         file.write(world_xml(chosen))
     logging.getLogger("gf generate").info("wrote %s to %s", _counted(count, "level"), output)
