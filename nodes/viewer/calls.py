@@ -1,5 +1,6 @@
 """The page's calls to services. No call waits for another, and none is carried out long after its click."""
 
+import math
 import secrets
 import time
 
@@ -27,7 +28,8 @@ class Calls:
                 raise UserError(f"the request could not be sent within {self._lifespan:g} s, and was dropped")
         if len(unheard := self._unheard.setdefault(call.node, [])) >= _MOST_UNHEARD:
             raise UserError("it is not answering")
-        unheard.append(time.monotonic())
+        # A step is answered only once the controllers have acted, so its silence is not the simulator's.
+        unheard.append(math.inf if call.service == "step" else time.monotonic())
         self._open[request.id] = tab, call
         return request
 
@@ -45,4 +47,4 @@ class Calls:
             self.close(Reply(id=key, error="it ended before it answered"))
 
     def silent_nodes(self) -> list[str]:
-        return [node for node, times in self._unheard.items() if time.monotonic() - times[0] > _SILENCE]
+        return [node for node, times in self._unheard.items() if time.monotonic() - min(times) > _SILENCE]

@@ -2,10 +2,14 @@
 
 import re
 import signal
+import time
 
+import pytest
 from playwright.sync_api import expect
 
 from geofriends.msgs import topics
+from geofriends.nodes.viewer import calls
+from geofriends.nodes.viewer.live import Call
 
 from .pages import PATIENT, PAUSED, VIEW, address, pixels
 from support import EXAMPLES, FAULTY
@@ -110,3 +114,13 @@ def test_a_click_that_waited_for_a_halted_node_is_dropped(gf, page):
     (facts,) = gf.json("bag", "info", "run.mcap")
     assert len(facts["episodes"]) == 1
     gf("bag", "verify", "run.mcap")
+
+
+@pytest.mark.parametrize(("service", "blamed"), [("step", []), ("pause", ["/simulator"])])
+def test_a_step_that_waits_for_a_controller_does_not_make_the_simulator_look_halted(
+    monkeypatch, service, blamed
+):
+    monkeypatch.setattr(calls, "_SILENCE", -1)
+    waiting = calls.Calls(lifespan=60)
+    waiting.open(None, Call(id=1, node="/simulator", service=service, made_at=time.time()))
+    assert waiting.silent_nodes() == blamed
