@@ -36,7 +36,7 @@ class GraphMonitor:
         self._processes: dict[str, _Node] = {}  # by id: a node that has been started again has several
         self._counts: Counter[str] = Counter()
         self._rates: dict[str, float] = {}
-        self._changing: set[str] = set()  # requests
+        self._harmless: set[str] = set()  # open requests that change no parameter
         self._paused = False
 
     def add(self, packet: Packet) -> None:
@@ -57,10 +57,11 @@ class GraphMonitor:
                     node.declare(message.publishes, message.subscribes)
                 if message.spec.kind == "simulator" and packet.header.seq == 1:  # a new launch
                     self._nodes = {name: each for name, each in self._nodes.items() if self.is_alive(name)}
-            case Request() if changes_in(message):
-                self._changing.add(message.id)
-            case Reply() if message.id in self._changing:
-                self._changing.remove(message.id)
+            case Request() if not changes_in(message):
+                self._harmless.add(message.id)
+            case Reply() if message.id in self._harmless:
+                self._harmless.remove(message.id)
+            case Reply():  # also to a request that the viewer has missed
                 node.revision += 1
             case Crash() if node.spec.kind != "player":  # whose crashes are another run's
                 dead = self._nodes.setdefault(message.node, _Node())

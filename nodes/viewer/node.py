@@ -29,6 +29,7 @@ from geofriends.nodes.viewer.live import Call, Drive, Live
 from geofriends.nodes.viewer.monitor import GraphMonitor
 from geofriends.nodes.viewer.narrator import Narrator
 from geofriends.nodes.viewer.recording import Recording
+from geofriends.nodes.viewer.replies import ReplyOrder
 from geofriends.nodes.viewer.server import Server
 from geofriends.nodes.viewer.stall import Stall
 from geofriends.nodes.viewer.tab import Tab
@@ -57,6 +58,7 @@ class ViewerNode(Node):
         self._settings: Settings = self.parameters.groups[""]
         self._live, self._narrator, self._monitor = Live(), Narrator(), GraphMonitor()
         self._stall = Stall(self._monitor, self._narrator.roster)
+        self._replies_in_order = ReplyOrder()
         self._calls = Calls(self._settings.lifespan)
         self._unsent: list[tuple[Tab, Call]] = []  # for nodes that have yet to connect to this one
         self._last_snapshot = self._last_measure = time.monotonic()
@@ -115,9 +117,10 @@ class ViewerNode(Node):
         self.port.set_alarm(_WATCHED_TICK if self._live.tabs else _IDLE_TICK)
 
     def _on_packet(self, packet: Packet) -> None:
-        self._monitor.add(packet)
-        self._stall.add(packet)
-        self._show(self._narrator.add(packet))
+        for each in self._replies_in_order.add(packet):
+            self._monitor.add(each)
+            self._stall.add(each)
+            self._show(self._narrator.add(each))
         self._calls.heard_from(node_name(packet.header.sender))
         if isinstance(packet.message, Reply):
             self._calls.close(packet.message)
