@@ -1,6 +1,7 @@
 """Runs a planner's code under a time limit that stands still at a breakpoint."""
 
 import ctypes
+import gc
 import sys
 import threading
 import time
@@ -56,7 +57,6 @@ def is_untimed(thread: threading.Thread) -> bool:
     """Time in numba's compiler or in a debugger is not the planner's."""
     if is_compiling():
         return True
-    # Reading the frames of a running thread can crash Python 3.11, so it is done only under a debugger.
     if "pdb" not in sys.modules and "pydevd" not in sys.modules:
         return False
     return any(f"{frame.f_globals.get('__name__')}.".startswith(_DEBUGGERS) for frame in _stack(thread))
@@ -75,5 +75,12 @@ def _abandon(thread: threading.Thread) -> None:
 
 
 def _stack(thread: threading.Thread) -> list[FrameType]:
-    top = sys._current_frames().get(thread.ident or 0)
-    return [frame for frame, _ in traceback.walk_stack(top)] if top else []
+    # In Python 3.11, a collection while a frame is being read lets its thread free that frame, and crashes.
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        top = sys._current_frames().get(thread.ident or 0)
+        return [frame for frame, _ in traceback.walk_stack(top)] if top else []
+    finally:
+        if was_collecting:
+            gc.enable()
