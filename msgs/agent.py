@@ -7,6 +7,9 @@ from msgspec import Meta, Struct
 from geofriends.msgs.game import Character, Move, Point, State
 from geofriends.msgs.message import Message
 
+# How a controller's notes on its plans begin. Viewers and pictures read them, also from old logs.
+PLAN_TAKEN, PLAN_FAILED, PLAN_DROPPED = "new plan from ", "no plan: ", "dropped a stale plan"
+
 
 class Route(Struct, tag_field="type", forbid_unknown_fields=True):
     """Base of the plan types. Each subclass has a tag, which a plan carries as its `type`."""

@@ -19,7 +19,7 @@ from geofriends.launch.cli.options import (
     kit_parameter,
     planner_names,
 )
-from geofriends.launch.cli.output import as_json
+from geofriends.launch.cli.output import as_json, progress_bar
 from geofriends.launch.description import is_launch_file, load_description
 from geofriends.launch.params_file import ParameterFiles
 from geofriends.msgs.errors import UserError
@@ -82,8 +82,6 @@ def bench(
     json: Json = False,
 ) -> None:
     """Play worlds × planners × variants × seeds, and print a table as the competition would."""
-    from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
 
     from geofriends.launch.bench import chart, markup, pool, report, table
     from geofriends.launch.bench.jobs import make_jobs
@@ -142,12 +140,7 @@ def bench(
         )
         cleanup.enter_context(contextlib.closing(outcomes))
 
-        console = Console(stderr=True)
-        columns = *Progress.get_default_columns(), MofNCompleteColumn()
-        bar = Progress(
-            *columns, console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal
-        )
-        cleanup.enter_context(bar)
+        bar = cleanup.enter_context(progress_bar())
         task = bar.add_task("playing", total=len(everything), completed=len(rows))
         levels = {(job.lost.world, job.lost.level): job.level for job in todo}
         for row, log in outcomes:

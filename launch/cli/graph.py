@@ -18,6 +18,7 @@ node = typer.Typer(name="node", help="List and inspect the running nodes.")
 param = typer.Typer(name="param", help="Read and change a running node's parameters.")
 service = typer.Typer(name="service", help="List and call services, such as /simulator/pause.")
 
+AnyNode = Annotated[str | None, typer.Argument(metavar="[NODE]", help="By default, every node.")]
 NodeName = Annotated[str, typer.Argument(metavar="NODE", help="As in /circle/controller.")]
 ParameterName = Annotated[str, typer.Argument(help="As in pid.kp.")]
 Timeout = Annotated[float, typer.Option(min=0.1, help="Seconds to wait for the answer.")]
@@ -56,12 +57,12 @@ def info(name: NodeName, graph: Graph = DEFAULT_GRAPH) -> None:
 
 @param.command("list")
 def list_parameters(
-    name: Annotated[str | None, typer.Argument(metavar="[NODE]", help="By default, every node.")] = None,
+    name: AnyNode = None,
     graph: Graph = DEFAULT_GRAPH,
     timeout: Timeout = _TIMEOUT,
 ) -> None:
     """List parameters with their values."""
-    names = [absolute(name)] if name else [card.name for card in _nodes(graph) if card.services]
+    names = _chosen_nodes(name, graph)
     for each in names:
         parameters = _call(graph, each, "list_parameters", {}, timeout)
         print_table([each, "", ""], ([f"  {p['name']}", as_json(p["value"]), meaning(p)] for p in parameters))
@@ -90,12 +91,12 @@ def set_parameter(
 
 @param.command()
 def dump(
-    name: Annotated[str | None, typer.Argument(metavar="[NODE]", help="By default, every node.")] = None,
+    name: AnyNode = None,
     graph: Graph = DEFAULT_GRAPH,
     timeout: Timeout = _TIMEOUT,
 ) -> None:
     """Print parameters as a file for `gf param load` and --params-file."""
-    names = [absolute(name)] if name else [card.name for card in _nodes(graph) if card.services]
+    names = _chosen_nodes(name, graph)
     if not names:
         raise UserError(f"no node with parameters is running in the graph {graph!r}")
     nodes = {each: _values(graph, each, timeout) for each in names}
@@ -161,6 +162,10 @@ def call(
 
 def _nodes(graph: str) -> list[Card]:
     return [card for card in Directory(graph).cards() if not card.hidden]
+
+
+def _chosen_nodes(name: str | None, graph: str) -> list[str]:
+    return [absolute(name)] if name else [card.name for card in _nodes(graph) if card.services]
 
 
 def _values(graph: str, name: str, timeout: float) -> dict[str, Any]:

@@ -3,19 +3,16 @@
 import itertools
 import logging
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from geofriends.launch.cli.options import Json, Overwrite
-from geofriends.launch.cli.output import as_json, print_table, printable
+from geofriends.launch.cli.output import as_json, print_table, printable, progress_bar
 from geofriends.msgs.errors import UserError, unknown
 from geofriends.msgs.files import check_free, is_device, replacing
 from geofriends.msgs.game import ROLES
 from geofriends.sim.levels import BUNDLED, LevelError, World, load_world
-
-if TYPE_CHECKING:
-    from rich.progress import Progress
 
 MAX_LEVELS = 1000  # so that the file stays within the size that can be read
 
@@ -66,7 +63,7 @@ def generate(
         raise UserError(f"{output}: the name must end in .xml")
     check_free(output, overwrite)
     with replacing(output) as draft, draft.open("wb") as file:  # a bad path fails here, before the work
-        with _progress() as bar:
+        with progress_bar() as bar:
             # Not `bar.track`: an early Ctrl-C leaves its thread running for ever.
             task, chosen = bar.add_task("generating", total=count), []
             for level in itertools.islice(solved_levels(characters, seed), count):
@@ -80,7 +77,7 @@ def generate(
 def _check(places: list[tuple[World, int]], json: bool) -> None:
     from geofriends.launch.level_check import faults_of
 
-    faulty, bar = 0, _progress()
+    faulty, bar = 0, progress_bar()
     task = bar.add_task("checking", total=len(places))
     for world, number in places:
         row, name = _level_row(world, number), f"{world.name}, level {number}"
@@ -102,16 +99,6 @@ def _check(places: list[tuple[World, int]], json: bool) -> None:
         print(f"Checked {_counted(len(places), 'level')}, and {verdict}.")
     if faulty:
         raise typer.Exit(1)
-
-
-def _progress() -> "Progress":
-    from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
-
-    console, columns = Console(stderr=True), (*Progress.get_default_columns(), MofNCompleteColumn())
-    return Progress(
-        *columns, console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal
-    )
 
 
 def _counted(count: int, noun: str) -> str:

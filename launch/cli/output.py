@@ -3,9 +3,12 @@
 import re
 import sys
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
 
 # Text such as 1e3 or 089 needs quotes in YAML 1.2, which PyYAML does not know.
 _NUMERAL = re.compile(r"[-+]?(\.?\d[\d_.]*([eE][-+]?\d+)?|0[oxb][\da-fA-F_]+)$")
@@ -48,3 +51,14 @@ def as_yaml(value: Any, whole: bool = False) -> str:
         value, None, Dumper, sort_keys=False, default_flow_style=flow, width=120, allow_unicode=True
     )
     return text.removesuffix("...\n").rstrip()
+
+
+def progress_bar() -> "Progress":
+    """It is shown on standard error, and only on a terminal."""
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    console, columns = Console(stderr=True), (*Progress.get_default_columns(), MofNCompleteColumn())
+    return Progress(
+        *columns, console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal
+    )

@@ -1,6 +1,6 @@
 """The picture of the plan that a controller says it is playing."""
 
-from geofriends.msgs.agent import Markers, Plan, Status
+from geofriends.msgs.agent import PLAN_TAKEN, Markers, Plan, Status
 from geofriends.msgs.message import Message
 
 _KEPT = 8  # pictures of plans that the controller may yet take
@@ -54,7 +54,7 @@ class PictureInForce:
 
 def takes_plan(status: Status) -> bool:
     """Two plans may have the same planner and frame, and then only the note tells of the second."""
-    return any(note.startswith("new plan from ") for note in status.notes)
+    return any(note.startswith(PLAN_TAKEN) for note in status.notes)
 
 
 def plan_name(message: Markers | Plan | Status) -> tuple[str, int]:

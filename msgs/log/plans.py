@@ -6,12 +6,10 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from geofriends.msgs.agent import Marker, Markers, Plan, Status
+from geofriends.msgs.agent import PLAN_DROPPED, PLAN_FAILED, Marker, Markers, Plan, Status
 from geofriends.msgs.game import Level, State
 from geofriends.msgs.log.markers import PictureInForce, plan_name, takes_plan
 from geofriends.msgs.message import Message
-
-_DROPPED, _FAILED = "dropped a stale plan", "no plan: "  # the controller's notes
 
 Setback = Literal["failed", "dropped"]
 
@@ -42,7 +40,7 @@ class PlanInForce:
             self._plan = self._untaken.pop(name)
             self._offered = None if plan is self._offered else self._offered
             self._states = [state for state in self._states if state.frame >= status.frame]
-        elif self._plan and _DROPPED in status.notes:
+        elif self._plan and PLAN_DROPPED in status.notes:
             self._offered = None
 
     def under_way(self) -> Plan | None:
@@ -109,8 +107,8 @@ class PlanHistory:
             self.stints, self.setbacks = [], []
         self.statuses.append(replace(status, header=None, signals={}, detail={}))
         for note in status.notes:
-            if note == _DROPPED or note.startswith(_FAILED):
-                self.setbacks.append((status.frame, "dropped" if note == _DROPPED else "failed"))
+            if note == PLAN_DROPPED or note.startswith(PLAN_FAILED):
+                self.setbacks.append((status.frame, "dropped" if note == PLAN_DROPPED else "failed"))
         planner = (status.planner or "the shell") if status.follower else ""
         drawn, self._drawn = self._drawn, self._picture.at(status.frame)
         if takes_plan(status) or planner != self.stint_at(status.frame).planner or drawn is not self._drawn:

@@ -2,7 +2,7 @@
 
 import math
 
-from geofriends.msgs.agent import Insight, Plan, Status
+from geofriends.msgs.agent import PLAN_TAKEN, Insight, Plan, Status
 from geofriends.msgs.game import Character, Level, Move, Role, State, characters_of
 from geofriends.nodes.agents.body.braking import brake
 from geofriends.nodes.agents.following import Following
@@ -26,7 +26,7 @@ class Driver:
 
     def follow(self, following: Following) -> None:
         self.following, self.started, self._plan_frame = following, True, following.plan.frame
-        self.notes.append(f"new plan from {following.plan.planner or 'the shell'}")
+        self.notes.append(f"{PLAN_TAKEN}{following.plan.planner or 'the shell'}")
 
     def is_stale(self, plan: Plan, state: State, tolerance: float) -> bool:
         """Whether a character has moved on from where the plan begins."""

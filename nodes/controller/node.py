@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from geofriends.msgs import topics
-from geofriends.msgs.agent import Offer, Plan, Replan
+from geofriends.msgs.agent import PLAN_DROPPED, PLAN_FAILED, Offer, Plan, Replan
 from geofriends.msgs.errors import UserError
 from geofriends.msgs.game import Action, Level, State, characters_of
 from geofriends.msgs.graph import NodeSpec
@@ -118,7 +118,7 @@ class ControllerNode(Node):
         except UserError as error:
             self._complain(state, f"no plan from {plan.planner or 'the shell'}: {error}")
             self.refusal = str(error) if plan.route else self.refusal
-            driver.notes.append(f"no plan: {error}")
+            driver.notes.append(f"{PLAN_FAILED}{error}")
             driver.started = True
             self._protocol.plan_failed()
             return
@@ -128,7 +128,7 @@ class ControllerNode(Node):
             driver.follow(following)
             self._protocol.plan_taken()
             return
-        driver.notes.append("dropped a stale plan")
+        driver.notes.append(PLAN_DROPPED)
         if self._protocol.phase is not Phase.NO_PLANNER:
             driver.following = None  # stand still, so that the next plan is still good when it comes
             self._protocol.plan_was_stale()

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from geofriends.msgs.agent import Plan, Replan, Status
+from geofriends.msgs.agent import PLAN_DROPPED, PLAN_FAILED, Plan, Replan, Status
 from geofriends.msgs.graph import Reply, Request
 from geofriends.msgs.log.markers import takes_plan
 from geofriends.msgs.message import node_name
@@ -34,7 +34,7 @@ class PlanMarks:
             case Replan():
                 self._reason = message.reason
             case Plan(failure=failure) if failure:
-                self._failures = {f"no plan: {failure}"}
+                self._failures = {f"{PLAN_FAILED}{failure}"}
                 if not on_trial and failure.name != "done":
                     yield self._mark("failure", message.frame, f"{message.planner} found no plan: {failure}")
             case Status():
@@ -54,7 +54,7 @@ class PlanMarks:
         for note in status.notes:
             if note.startswith(_CORRECTIONS):
                 yield self._mark("correction", status.frame, note)
-            elif note.startswith(("no plan: ", "dropped a stale plan")) and note not in self._failures:
+            elif note.startswith((PLAN_FAILED, PLAN_DROPPED)) and note not in self._failures:
                 yield self._mark("failure", status.frame, note)
 
     def _mark(self, kind: str, frame: int, text: str) -> Entry:
