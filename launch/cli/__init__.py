@@ -2,10 +2,13 @@
 
 import os
 
-from geofriends.msgs.signals import on_ending
+from geofriends.launch.posix import require_posix
 
 
 def main() -> None:
+    require_posix()
+    from geofriends.msgs.signals import on_ending
+
     on_ending(_end_at_once)
     from geofriends.launch.cli import commands, interrupts, streams
 
