@@ -15,6 +15,7 @@ _LINE = 26  # characters that fit the panel which the game shows before a level
 def world_xml(levels: Iterable[Level]) -> bytes:
     root = Element("Levels")
     for number, level in enumerate(levels, 1):
+        check_writable(level)
         element = SubElement(root, f"Level{number}")
         description = SubElement(element, "Description")
         for line in textwrap.wrap(level.description, _LINE, break_long_words=False, break_on_hyphens=False):
@@ -29,7 +30,7 @@ def world_xml(levels: Iterable[Level]) -> bytes:
             group = SubElement(element, tag)
             for box in level.obstacles:
                 if box.color == color:
-                    _add_obstacle(group, box, level)
+                    _add_obstacle(group, box)
         if level.timed:
             _add(element, "TimeLimit", value=math.ceil(level.time_limit))
         SubElement(element, "HighScores")
@@ -38,12 +39,17 @@ def world_xml(levels: Iterable[Level]) -> bytes:
     return document + b"\n"
 
 
-def _add_obstacle(group: Element, box: Obstacle, level: Level) -> None:
-    if box.width % 1 or box.height % 1:
-        raise LevelError(
-            f"{level.world}, level {level.number}: an obstacle is {box.width:g} by {box.height:g}, "
-            "and the official game needs whole numbers"
-        )
+def check_writable(level: Level) -> None:
+    """Refuses a level that the official game cannot load, however it is written."""
+    for box in level.obstacles:
+        if box.width % 1 or box.height % 1:
+            raise LevelError(
+                f"{level.world}, level {level.number}: an obstacle is {box.width:g} by {box.height:g}, "
+                "and the official game needs whole numbers"
+            )
+
+
+def _add_obstacle(group: Element, box: Obstacle) -> None:
     # By its corner, the game would shift a box of odd size by half a pixel.
     x, y = box.x + box.width / 2, box.y + box.height / 2
     _add(group, "Obstacle", X=x, Y=y, width=box.width, height=box.height, centered="true")

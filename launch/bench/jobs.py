@@ -22,12 +22,14 @@ from geofriends.msgs.game import ROLES, Level, Role, characters_of, role_of
 from geofriends.nodes.agents.registry import Registry, Unplayable
 from geofriends.nodes.planner.setup import Settings
 from geofriends.sim.levels import BUNDLED, LevelError, World, load_world
+from geofriends.sim.writing import check_writable
 
 MAX_RUNS = 1_000_000
 _GRACE = 5.0  # seconds for a planner's node to report a hang by itself
 _log = logging.getLogger("gf bench")
 
 _Graphs = dict[tuple[Role, str, str], Description]  # by role, planner and follower
+_Course = tuple[World, Level]
 
 
 class Job(Struct):
@@ -89,28 +91,34 @@ def make_jobs(
         raise UserError(next(iter(skipped), "there is nothing to play"))
     followed = _followed(graphs, named, registry)
     varied = vary(list(followed.values()), overrides, sweeps or {}, registry)
+    loadable = {False: courses}
+    if any(lineup.kit for lineups in varied for lineup in lineups.values()):
+        loadable[True] = list(_for_official_game(courses, skipped))
     played = [
-        (planner, follower, lineups, [each for each in courses if role_of(each[1].starts) == role])
+        (planner, follower, label, lineup, own)
         for (role, planner, follower), lineups in zip(followed, varied, strict=True)
+        for label, lineup in lineups.items()
+        if (own := [each for each in loadable[bool(lineup.kit)] if role_of(each[1].starts) == role])
     ]
-    if (count := len(seeds) * sum(len(lineups) * len(own) for *_, lineups, own in played)) > MAX_RUNS:
+    if not played:
+        raise UserError(next(reversed(skipped), "there is nothing to play"))
+    if (count := len(seeds) * sum(len(own) for *_, own in played)) > MAX_RUNS:
         raise UserError(f"that is {count:,} runs, and the limit is {MAX_RUNS:,}")
     for reason in skipped:
         _log.warning("skipped: %s", reason)
     jobs: list[Job] = []
     prints: dict[object, Fingerprint] = {}
-    for _, follower, lineups, own in sorted(played, key=lambda each: [*planners, ""].index(each[0])):
-        for label, lineup in lineups.items():
-            swept = [name for key in sweeps or () for name in lineup.effects.get(key, ())]
-            kit, patience = lineup.kit, _timeout(lineup) + _GRACE
-            for world, level in own:
-                code = world.source, kit, *lineup.planners.values(), *lineup.followers
-                if code not in prints:
-                    prints[code] = fingerprint(world.source, lineup, registry)
-                lost = _lost(world, level, lineup, registry)
-                lost.game, lost.follower = "official" if kit else "simulator", follower
-                lost.variant = f"follower={follower} {label}".rstrip() if follower else label
-                jobs.append(Job(world.source, level, lineup, lost, patience, prints[code], swept))
+    for _, follower, label, lineup, own in sorted(played, key=lambda each: [*planners, ""].index(each[0])):
+        swept = [name for key in sweeps or () for name in lineup.effects.get(key, ())]
+        kit, patience = lineup.kit, _timeout(lineup) + _GRACE
+        for world, level in own:
+            code = world.source, kit, *lineup.planners.values(), *lineup.followers
+            if code not in prints:
+                prints[code] = fingerprint(world.source, lineup, registry)
+            lost = _lost(world, level, lineup, registry)
+            lost.game, lost.follower = "official" if kit else "simulator", follower
+            lost.variant = f"follower={follower} {label}".rstrip() if follower else label
+            jobs.append(Job(world.source, level, lineup, lost, patience, prints[code], swept))
     unique = {key_of(job.lost): job for job in jobs}.values()
     return [replace(job, lost=replace(job.lost, seed=seed)) for job in unique for seed in seeds]
 
@@ -144,6 +152,15 @@ def _levels(
     for number in dict.fromkeys(numbers or world.numbers):
         try:
             yield world.level(number, *(launch.simulator().characters if launch else ()))
+        except LevelError as error:
+            skipped[str(error)] = None
+
+
+def _for_official_game(courses: list[_Course], skipped: dict[str, None]) -> Iterator[_Course]:
+    for world, level in courses:
+        try:
+            check_writable(level)
+            yield world, level
         except LevelError as error:
             skipped[str(error)] = None
 

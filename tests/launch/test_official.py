@@ -1,6 +1,7 @@
 """The official game as the simulator node. The first tests need no kit: a script stands in for Mono."""
 
 import csv
+import json
 import signal
 import sys
 from pathlib import Path
@@ -85,6 +86,14 @@ def test_a_wrong_folder_no_mono_and_what_the_game_cannot_do_are_refused(gf, tmp_
     )
     (tmp_path / "bin/mono").unlink()
     assert "apt install mono-complete" in gf.refusal("bench", "circle", *stand_in)
+
+
+def test_a_benchmark_skips_a_level_that_the_game_cannot_load(gf, tmp_path, stand_in):
+    write_world(tmp_path / "odd.xml", circle=(200, 720), obstacles=[(500, 500, 10.5, 10)])
+    done = gf("bench", "odd.xml", "w.xml", "--runs", 1, "--jobs", 1, "--json", *stand_in)
+    assert "skipped: odd, level 1: an obstacle is 10.5 by 10" in done.stderr
+    assert [json.loads(row)["world"] for row in done.stdout.splitlines()] == ["w"]
+    assert "whole numbers" in gf.refusal("bench", "odd.xml", *stand_in)
 
 
 @pytest.mark.parametrize("senses", [False, True])
