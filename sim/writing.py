@@ -5,11 +5,14 @@ import textwrap
 from collections.abc import Iterable
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from msgspec.structs import replace
+
 from geofriends.msgs.game import Level, Obstacle
 from geofriends.sim.levels import GROUP_COLORS, START_TAGS, LevelError
 
 _ABSENT = (-1000, -1000)
 _LINE = 26  # characters that fit the panel which the game shows before a level
+_MAX_SLENDERNESS = 100_000  # the game then takes about a minute to load the level
 
 
 def world_xml(levels: Iterable[Level]) -> bytes:
@@ -41,12 +44,32 @@ def world_xml(levels: Iterable[Level]) -> bytes:
 
 def check_writable(level: Level) -> None:
     """Refuses a level that the official game cannot load, however it is written."""
+    name = f"{level.world}, level {level.number}"
     for box in level.obstacles:
         if box.width % 1 or box.height % 1:
-            raise LevelError(
-                f"{level.world}, level {level.number}: an obstacle is {box.width:g} by {box.height:g}, "
-                "and the official game needs whole numbers"
-            )
+            size = f"{box.width:g} by {box.height:g}"
+            raise LevelError(f"{name}: an obstacle is {size}, and the official game needs whole numbers")
+    if (total := slenderness(level)) > _MAX_SLENDERNESS:
+        raise LevelError(
+            f"{name}: its obstacles are too long and thin for the official game to load: "
+            f"their lengths over their thicknesses add up to {total:,.0f}, above {_MAX_SLENDERNESS:,}"
+        )
+
+
+def slenderness(level: Level) -> float:
+    """How many squares its obstacles make. The game lays a grid of a hundred cells over each as it loads."""
+    sides = (sorted((box.width, box.height)) for box in level.obstacles)
+    return sum(length / thickness for thickness, length in sides if thickness)
+
+
+def in_whole_numbers(level: Level) -> Level:
+    """The nearest level whose sizes and time limit the official game can read."""
+
+    def whole(size: float) -> float:
+        return float(max(round(size), size > 0))
+
+    boxes = tuple(replace(box, width=whole(box.width), height=whole(box.height)) for box in level.obstacles)
+    return replace(level, obstacles=boxes, time_limit=float(math.ceil(level.time_limit)))
 
 
 def _add_obstacle(group: Element, box: Obstacle) -> None:
@@ -56,4 +79,12 @@ def _add_obstacle(group: Element, box: Obstacle) -> None:
 
 
 def _add(parent: Element, tag: str, **attributes: float | str) -> None:
-    SubElement(parent, tag, {name: v if isinstance(v, str) else f"{v:.9g}" for name, v in attributes.items()})
+    SubElement(
+        parent, tag, {name: v if isinstance(v, str) else _numeral(v) for name, v in attributes.items()}
+    )
+
+
+def _numeral(value: float) -> str:
+    """700.5 is written 7005e-1, since the game reads a decimal point only in some locales."""
+    whole, _, fraction = f"{value:.6f}".rstrip("0").partition(".")
+    return f"{int(whole + fraction)}e-{len(fraction)}" if fraction else whole

@@ -5,11 +5,12 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from geofriends.msgs.errors import UserError
 from geofriends.msgs.game import Character, Circle, Level, Rectangle, State
 from geofriends.sim import rules
 from geofriends.sim.official.host import Host
 from geofriends.sim.official.kit import find_kit
-from geofriends.sim.writing import world_xml
+from geofriends.sim.writing import slenderness, world_xml
 
 # The methods that the game calls for its agents' moves.
 _METHODS = {
@@ -24,6 +25,7 @@ _METHODS = {
     "morph_down": "StretchVerticalDown",
 }
 _NUDGE = 0.5  # px
+_SECONDS_A_SQUARE = 0.003  # allowed for loading slender obstacles, which is several times what it takes
 
 _idle: dict[Path, Host] = {}  # starting one takes as long as playing a level
 
@@ -36,8 +38,8 @@ class OfficialGame:
         self._last_frame = rules.last_frame(level)
         world = world_xml([replace(level, timed=False)])
         idle = _idle.pop(folder, None)
-        self._host = idle if idle and idle.is_alive else Host(folder)
-        self._read(self._host.load(world))
+        self._held: Host | None = idle if idle and idle.is_alive else Host(folder)
+        self._read(self._host.load(world, _SECONDS_A_SQUARE * slenderness(level)))
         dice = random.Random(seed)
         for who, (x, y) in level.starts.items() if seed else ():
             self.place(who, x + dice.uniform(-_NUDGE, _NUDGE), y - dice.uniform(0, _NUDGE))
@@ -63,8 +65,16 @@ class OfficialGame:
         self._host.send(f"step {_METHODS[circle]} {_METHODS[rectangle]}")
 
     def close(self) -> None:
-        if _idle.setdefault(self._host.kit, self._host) is not self._host:
-            self._host.close()
+        """Hands its process on to the next game."""
+        host, self._held = self._held, None
+        if host and _idle.setdefault(host.kit, host) is not host:
+            host.close()
+
+    @property
+    def _host(self) -> Host:
+        if not self._held:
+            raise UserError("this OfficialGame is closed; make a new one")
+        return self._held
 
     def _read(self, words: list[bytes]) -> State:
         *numbers, digits = words

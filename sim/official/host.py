@@ -2,15 +2,20 @@
 
 import atexit
 import contextlib
+import os
+import select
 import shutil
 import subprocess
 import tempfile
 from pathlib import Path
 
+from geofriends.msgs.allowance import Stopwatch
 from geofriends.msgs.errors import describe_exit
 from geofriends.sim.official.kit import GAME, INSTALL_MONO, GameError, compile_csharp
 
 _GRACE = 1.0  # seconds to end by itself; less than a launch gives our own process
+_PATIENCE = 20.0  # seconds for an answer, which takes milliseconds; waiting for a core does not count
+_GLANCE = 250  # milliseconds between readings of the stopwatch
 
 
 class Host:
@@ -30,22 +35,28 @@ class Host:
     def is_alive(self) -> bool:
         return self._process.poll() is None
 
-    def load(self, world: bytes) -> list[bytes]:
+    def load(self, world: bytes, extra_seconds: float) -> list[bytes]:
         (self._folder / "Levels" / "world.xml").write_bytes(world)
-        return self.ask("load")
+        return self.ask("load", extra_seconds)
 
-    def ask(self, command: str) -> list[bytes]:
+    def ask(self, command: str, extra_seconds: float = 0.0) -> list[bytes]:
         """The words of the answer. The command may have been sent already."""
         assert self._process.stdout
         self.send(command)
-        answer, self._sent = self._process.stdout.readline(), None
-        if not answer.endswith(b"\n"):
-            raise GameError(self._obituary())
+        answer = b""
+        while not answer.endswith(b"\n"):
+            self._await_output(_PATIENCE + extra_seconds)
+            if not (more := os.read(self._process.stdout.fileno(), 1 << 16)):
+                raise GameError(self._obituary())
+            answer += more
+        self._sent = None
         return answer.split()
 
     def send(self, command: str) -> None:
         """Lets the game work on a command until it is asked."""
         assert self._process.stdin
+        if self._process.stdin.closed:
+            raise GameError("the official game has already ended")
         if self._sent != command:
             if self._sent:
                 self.ask(self._sent)
@@ -56,12 +67,24 @@ class Host:
 
     def close(self) -> None:
         atexit.unregister(self.close)
+        if self._errors.closed:
+            return
         with contextlib.suppress(subprocess.TimeoutExpired):
             self._process.communicate(timeout=_GRACE)
         self._process.kill()
         self._process.wait()
         self._errors.close()
         shutil.rmtree(self._folder, ignore_errors=True)
+
+    def _await_output(self, patience: float) -> None:
+        assert self._process.stdout
+        output, stopwatch = select.poll(), None
+        output.register(self._process.stdout, select.POLLIN)
+        while not output.poll(_GLANCE):
+            stopwatch = stopwatch or Stopwatch(self._process.pid)
+            if stopwatch.read() > patience:
+                self.close()
+                raise GameError(f"the official game froze for {patience:.0f} s; run the command again")
 
     def _start(self) -> "subprocess.Popen[bytes]":
         for name in ("Agents", "Levels"):

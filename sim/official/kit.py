@@ -9,6 +9,7 @@ from geofriends.msgs.errors import FatalError
 
 GAME, PHYSICS = "GeometryFriends.exe", "FarseerPhysics.dll"
 INSTALL_MONO = "install Mono (on Debian or Ubuntu: apt install mono-complete libgdiplus)"
+_WINDOWS_ONLY = b"SharpDX.XInput"  # a game that refers to this gamepad library calls Windows as it starts
 
 
 class GameError(FatalError):
@@ -25,6 +26,11 @@ def find_kit(folder: str | Path) -> Path:
             inside = next(kit.glob(f"*/{GAME}"), None) or next(kit.glob(f"*/Release/{GAME}"), None)
             advice = f"try {inside.parent}" if inside else "name the kit's GeometryFriendsGame/Release folder"
             raise GameError(f"{folder} has no {name}; {advice}")
+    if _WINDOWS_ONLY in (kit / GAME).read_bytes():
+        raise GameError(
+            f"the game in {folder} needs Windows itself, as does the one in the game's own repository; "
+            "use a kit that has no SharpDX.XInput.dll, such as the competition's of 2019"
+        )
     if not (shutil.which("mono") and shutil.which("mcs")):
         raise GameError(f"the official game needs mono and mcs; {INSTALL_MONO}")
     return kit

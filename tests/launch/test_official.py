@@ -11,7 +11,9 @@ import pytest
 
 from geofriends.launch.runs import local_graph, play
 from geofriends.msgs import topics
+from geofriends.msgs.errors import FatalError, UserError
 from geofriends.sim import load_world
+from geofriends.sim.official import host
 from geofriends.sim.official.game import OfficialGame
 from geofriends.sim.writing import world_xml
 
@@ -30,11 +32,16 @@ from support import (
 
 # Its circle moves 10 px for each SpinRight, and has the diamond at 300.
 MONO = """
-import sys
+import os, signal, sys
 x = 200
 for line in sys.stdin:
     if "Jump" in line:
         sys.exit("fault: it broke")
+    if "Grow" in line:
+        print(x, end=" ", flush=True)
+        os.kill(os.getpid(), signal.SIGSTOP)
+    while "SpinLeft" in line:
+        pass
     x = 200 if line.startswith("load") else x + 10 * ("SpinRight" in line)
     print(x, 720, 0, 0, 1, 2, 40, *[0] * 6, 100, 100, int(x >= 300), flush=True)
 """
@@ -86,6 +93,42 @@ def test_a_wrong_folder_no_mono_and_what_the_game_cannot_do_are_refused(gf, tmp_
     )
     (tmp_path / "bin/mono").unlink()
     assert "apt install mono-complete" in gf.refusal("bench", "circle", *stand_in)
+
+
+def test_a_closed_game_has_no_hold_on_the_process_of_a_later_one(tmp_path, stand_in):
+    level, kit = load_world(tmp_path / "w.xml").level(1), tmp_path / "kit"
+    first = OfficialGame(level, kit)
+    first.close()
+    second = OfficialGame(level, kit)
+    second.step("roll_right")
+    first.close()
+    for use in (first.step, lambda: first.place("circle", 1, 1), lambda: first.expect("jump", "none")):
+        with pytest.raises(UserError, match="is closed"):
+            use()
+    third = OfficialGame(level, kit)
+    assert second.step().circle.x == 210
+    second.close()
+    third.close()
+
+
+@pytest.mark.parametrize("move", ["grow", "roll_left"], ids=["suspended", "spinning"])
+def test_a_frozen_game_is_ended_and_blamed(tmp_path, stand_in, monkeypatch, move):
+    before = set(psutil.Process().children())
+    game = OfficialGame(load_world(tmp_path / "w.xml").level(1), tmp_path / "kit")
+    monkeypatch.setattr(host, "_PATIENCE", 0.1)
+    monkeypatch.setattr(host, "_GRACE", 0.01)
+    with pytest.raises(FatalError, match="the official game froze"):
+        game.step(move)
+    with pytest.raises(FatalError, match="already ended"):
+        game.step()
+    assert set(psutil.Process().children()) <= before
+
+
+def test_a_kit_for_windows_is_named_as_such_with_or_without_mono(gf, tmp_path, stand_in):
+    (tmp_path / "kit/GeometryFriends.exe").write_bytes(b"MZ\0System.Xml\0SharpDX.XInput\0")
+    (tmp_path / "bin/mono").unlink()
+    for words in (["launch", "circle", *stand_in], ["entry", "kit"]):
+        assert "needs Windows" in (refusal := gf.refusal(*words)) and "Mono" not in refusal
 
 
 def test_a_benchmark_skips_a_level_that_the_game_cannot_load(gf, tmp_path, stand_in):
