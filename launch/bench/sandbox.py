@@ -19,6 +19,7 @@ from msgspec.structs import replace
 from geofriends.launch.bench.jobs import Job
 from geofriends.launch.bench.rows import Row
 from geofriends.msgs import topics, wire
+from geofriends.msgs.allowance import Stopwatch
 from geofriends.msgs.errors import UserError, describe_exit
 from geofriends.msgs.graph import Crash
 from geofriends.msgs.log.reader import Log
@@ -115,15 +116,19 @@ class Sandbox:
         return Played(row, crashed=True, died=True)
 
     def _hears(self, process: "subprocess.Popen[bytes]", seconds: float) -> bool:
-        """Time in which the process is suspended does not count."""
-        while seconds > 0:
-            if self._connection.poll(_SLICE):
-                return True
+        """Time in which the process is suspended, or waits for a core, does not count."""
+        stopwatch = None
+        while not self._connection.poll(_SLICE):
             if process.poll() is not None:
                 raise EOFError  # a fork of it may hold the connection open
+            stopwatch = stopwatch or Stopwatch(process.pid)
             with contextlib.suppress(psutil.Error):
-                seconds -= _SLICE * (psutil.Process(process.pid).status() != psutil.STATUS_STOPPED)
-        return False
+                if (
+                    stopwatch.read(skip=psutil.Process(process.pid).status() == psutil.STATUS_STOPPED)
+                    > seconds
+                ):
+                    return False
+        return True
 
     def _start(self) -> "subprocess.Popen[bytes]":
         self._connection, theirs = multiprocessing.Pipe()
@@ -144,7 +149,7 @@ class Sandbox:
 
 
 def turn_file(log: Path) -> Path:
-    """Where a worker that records notes which node is running."""
+    """Where a worker notes which node is running."""
     return log.with_suffix(".turn")
 
 

@@ -9,9 +9,10 @@ from msgspec import Struct
 
 from geofriends import launch, msgs, nodes, sim
 from geofriends.launch.lineups import Lineup
+from geofriends.msgs.game import Role
 from geofriends.msgs.log import versions
-from geofriends.nodes.agents.loading.code import Code
 from geofriends.nodes.agents.loading.sources import file_hash
+from geofriends.nodes.agents.plugin import Plugin
 from geofriends.nodes.agents.registry import Registry, is_file
 from geofriends.sim.levels import BUNDLED
 from geofriends.sim.official.kit import GAME, find_kit, kit_digest
@@ -47,15 +48,25 @@ class Fingerprint(Struct):
         )
 
 
-def fingerprint(world: str, lineup: Lineup, registry: Registry) -> Fingerprint:
+def fingerprint(world: str, lineup: Lineup, registry: Registry | None = None) -> Fingerprint:
+    """Without a `registry`, of the very modules that the agents play in this process."""
     files: dict[str, str] = {}
-    for spec in lineup.planners.values():
-        if code := registry.plugins[registry.name_of(spec)].code:
-            files |= code.hashes() | code.libraries()
-    for follower in lineup.followers:
-        code = _follower_code(follower)
-        owner = follower.rpartition(":")[2]  # a planner's file may have the same name
-        files |= {f"{owner}'s {name}": digest for name, digest in code.hashes().items()} | code.libraries()
+    for node in lineup.nodes:
+        if node.character is None:
+            continue
+        spec = lineup.planners[node.character]
+        own = registry or Registry([spec], role=node.character)
+        plugins = {"": own.plugins[own.name_of(spec)]}
+        if node.follower:  # a planner's file may have the same name
+            role = None if registry else node.character
+            plugins[f"{node.follower.rpartition(':')[2]}'s "] = _follower(node.follower, role)
+        for owner, plugin in plugins.items():
+            for file, digest in plugin.hashes().items():
+                name = owner + file  # which a partner's file may have too
+                files[name if files.get(name, digest) == digest else f"the {node.character}'s {name}"] = (
+                    digest
+                )
+            files |= plugin.code.libraries() if plugin.code else {}
     level_file = {} if world in BUNDLED else {Path(world).name: file_hash(Path(world))}
     if kit := lineup.kit:
         level_file[GAME] = kit_digest(find_kit(kit))
@@ -64,19 +75,15 @@ def fingerprint(world: str, lineup: Lineup, registry: Registry) -> Fingerprint:
 
 def travelling_files(world: str, planners: Iterable[str], followers: Iterable[str]) -> list[Path]:
     """What a worker on another machine needs a copy of."""
-    plugins = Registry(named := list(filter(is_file, planners)))
-    codes = [plugins.plugins[plugins.name_of(spec)].code for spec in named]
-    codes += map(_follower_code, followers)
-    return [
-        *([] if world in BUNDLED else [Path(world)]),
-        *(f for code in codes if code for f in code.files()),
-    ]
+    registry = Registry(named := list(filter(is_file, planners)))
+    plugins = [*(registry.plugins[registry.name_of(spec)] for spec in named), *map(_follower, followers)]
+    return [*([] if world in BUNDLED else [Path(world)]), *(f for each in plugins for f in each.files())]
 
 
-def _follower_code(follower: str) -> Code:
-    plugin = Registry(follower=follower).own_follower
-    assert plugin and plugin.code
-    return plugin.code
+def _follower(spec: str, role: Role | None = None) -> Plugin:
+    plugin = Registry(follower=spec, role=role).own_follower
+    assert plugin
+    return plugin
 
 
 _versions = cache(versions)

@@ -5,6 +5,7 @@ nodes are made, and more while it makes progress. Then it sends the row, or the 
 """
 
 import contextlib
+import hashlib
 import mmap
 import os
 import queue
@@ -13,6 +14,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor
+from functools import partial
 from multiprocessing.connection import Connection
 from pathlib import Path
 
@@ -23,19 +25,19 @@ from geofriends.launch.bench.sandbox import TURN_BYTES, Played, turn_file
 from geofriends.launch.bench.sources import fingerprint
 from geofriends.launch.runs import local_graph, play
 from geofriends.launch.tally import Tally
-from geofriends.msgs import topics, wire
+from geofriends.msgs import wire
 from geofriends.msgs.agent import Plan, Replan
 from geofriends.msgs.errors import FatalError, UserError, describe, machine_fault
 from geofriends.msgs.game import Clock
 from geofriends.msgs.log.writer import LogWriter
 from geofriends.msgs.message import Message
-from geofriends.nodes.agents.registry import Registry
 from geofriends.nodes.controller.node import ControllerNode
 from geofriends.nodes.planner.watchdog import is_untimed
 from geofriends.nodes.runtime.local import LocalGraph
 from geofriends.sim import LevelError
 
 _BEAT = 0.5  # seconds
+_SIMULATOR = "/simulator"
 
 
 class Worker:
@@ -43,7 +45,8 @@ class Worker:
         self._connection = connection
         self._sending = threading.Lock()
         self._jobs: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-        self._progressed = False
+        self._turn, self._progressed = "", False
+        self._first_costs: dict[bytes, float] = {}
 
     def serve(self) -> None:
         signal.signal(signal.SIGINT, signal.SIG_DFL)  # a death from outside, not the planner's exception
@@ -59,8 +62,7 @@ class Worker:
 
     def _play(self, job: Job, log_path: Path) -> Played:
         """Raises for whatever is not the agent's own doing."""
-        registry = Registry(job.lineup.planners.values())
-        _check(job, registry)
+        _check(job)
         graph = local_graph(job.world, job.lost.level, job.lineup.planners, job.lost.seed, job.lineup.nodes)
         for host in graph.hosts.values():
             host.node.log.disabled = True  # the row tells how the run went
@@ -68,18 +70,34 @@ class Worker:
             if job.record:
                 log = cleanup.enter_context(contextlib.closing(LogWriter(log_path)))
                 graph.tap = lambda topic, message: _record(log, topic, message)
-                graph.on_turn = cleanup.enter_context(_noting_turns(turn_file(log_path)))
-            graph.listen(topics.CLOCK, self._on_progress)
+            graph.on_turn = cleanup.enter_context(self._noting_turns(turn_file(log_path)))
             for topic in Tally(job.lineup.nodes).plan_topics:
-                graph.listen(topic, self._on_progress)
+                graph.listen(topic, partial(self._charge, job))
             self._send(b"")
-            cleanup.callback(graph.hosts["/simulator"].node.stop)
+            cleanup.callback(graph.hosts[_SIMULATOR].node.stop)
             played = _outcome(job, graph)
-        _check(job, registry)
+        _check(job)
         return played
 
-    def _on_progress(self, _: Message) -> None:
-        self._progressed = True
+    def _charge(self, job: Job, plan: Plan) -> None:
+        """A planner that keeps its plan for the next seed is charged what the plan first cost."""
+        if plan.frame == 0:
+            made = job.world, job.lost.level, plan.start, plan.route, plan.failure
+            digest = hashlib.sha256(msgspec.msgpack.encode(made)).digest()
+            plan.wall_seconds = self._first_costs.setdefault(digest, plan.wall_seconds)
+
+    @contextlib.contextmanager
+    def _noting_turns(self, path: Path) -> Iterator[Callable[[str], None]]:
+        """Keeps the running node's name in a mapped file, which costs little and outlives the process."""
+        path.write_bytes(bytes(TURN_BYTES))
+        with path.open("r+b") as file, mmap.mmap(file.fileno(), TURN_BYTES) as memory:
+
+            def note(node: str) -> None:
+                self._turn, self._progressed = node, True
+                memory[:] = node.encode().ljust(TURN_BYTES)
+
+            yield note
+        self._turn = ""
 
     def _listen(self) -> None:
         """Also ends the process when its parent has gone, whatever the main thread is stuck in."""
@@ -88,10 +106,14 @@ class Worker:
                 if self._connection.poll(_BEAT):
                     self._progressed = False
                     self._jobs.put(self._connection.recv_bytes())
-                elif self._progressed or any(map(is_untimed, threading.enumerate())):
+                elif self._progressed or self._is_excused():
                     self._progressed = False
                     self._send(b"")
         os.killpg(0, signal.SIGKILL)
+
+    def _is_excused(self) -> bool:
+        """The simulator has a limit of its own for the official game, which is not the agent's."""
+        return self._turn == _SIMULATOR or any(map(is_untimed, threading.enumerate()))
 
     def _send(self, data: bytes) -> None:
         with self._sending:
@@ -119,8 +141,8 @@ def _lost_a_pool(error: BaseException | None) -> bool:
     return error is not None
 
 
-def _check(job: Job, registry: Registry) -> None:
-    found = fingerprint(job.world, job.lineup, registry)
+def _check(job: Job) -> None:
+    found = fingerprint(job.world, job.lineup)
     if not job.record:  # with no folder to resume, a cluster may be of another kind than its client
         found.versions = found.versions | {
             name: job.fingerprint.versions[name] for name in ("python", "machine")
@@ -132,18 +154,6 @@ def _check(job: Job, registry: Registry) -> None:
 
 def _reason(error: BaseException) -> str:
     return str(error) if isinstance(error, UserError) else describe(error)
-
-
-@contextlib.contextmanager
-def _noting_turns(path: Path) -> Iterator[Callable[[str], None]]:
-    """Keeps the running node's name in a mapped file, which costs little and outlives the process."""
-    path.write_bytes(bytes(TURN_BYTES))
-    with path.open("r+b") as file, mmap.mmap(file.fileno(), TURN_BYTES) as memory:
-
-        def note(node: str) -> None:
-            memory[:] = node.encode().ljust(TURN_BYTES)
-
-        yield note
 
 
 def _record(log: LogWriter, topic: str, message: Message) -> None:

@@ -33,7 +33,8 @@ class Following:
             raise UserError(f"this controller has no follower {name}; give it the planner's --planner too")
         self.plan, self.group, self.plugin = plan, registry.group_of(name), registry.followers[name]
         self._level = level
-        self.plugin.activate()
+        self._generators = registry.generators("follower", level.seed, plan.frame)
+        self.plugin.activate(self._generators)
         is_own_code_running = False
         try:
             route = typed(plan.route, self.plugin.follower.route_type)
@@ -54,7 +55,7 @@ class Following:
             raise UserError(f"{self.plugin.follower.name} cannot follow the plan: {reason}") from None
 
     def step(self, state: State) -> dict[Character, Move]:
-        self.plugin.activate()
+        self.plugin.activate(self._generators)
         follower, moves = self.follower, {}
         answer = follower.step(self._level.sensed(state))
         for who in follower.characters:

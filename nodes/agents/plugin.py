@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 from geofriends.msgs.agent import Route
 from geofriends.msgs.errors import UserError, describe, unknown
-from geofriends.msgs.game import ROLES
+from geofriends.msgs.game import ROLES, Role
 from geofriends.nodes.agents.follower import Follower
+from geofriends.nodes.agents.loading.generators import GlobalGenerators
 from geofriends.nodes.agents.planner import Planner
 from geofriends.nodes.runtime.parameters import Parameters
 
@@ -39,10 +40,18 @@ class Plugin:
     def follows(self, tag: object) -> bool:
         return bool(self.planner.follower) and self.tag == tag
 
-    def activate(self) -> None:
+    def files(self) -> list[Path]:
+        return self.code.files(self.attribute) if self.code else []
+
+    def hashes(self) -> dict[str, str]:
+        return self.code.hashes(self.attribute) if self.code else {}
+
+    def activate(self, generators: GlobalGenerators | None) -> None:
         """Call it before running the planner or its follower, which may import their neighbours."""
         if self.code:
             self.code.scope.activate()
+            if generators:
+                generators.activate()
 
 
 def split_spec(spec: str) -> tuple[Path, str]:
@@ -54,8 +63,8 @@ def split_spec(spec: str) -> tuple[Path, str]:
     return file, attribute
 
 
-def load_planner(origin: Path | EntryPoint, attribute: str, label: str) -> Plugin:
-    code, kind = _import(origin, attribute, label)
+def load_planner(origin: Path | EntryPoint, attribute: str, label: str, role: Role | None) -> Plugin:
+    code, kind = _import(origin, attribute, label, role)
     if _is_a(kind, Follower):
         raise UserError(f"{label} is a follower; name it with --follower")
     if _is_a(kind, Planner):
@@ -69,26 +78,26 @@ def load_planner(origin: Path | EntryPoint, attribute: str, label: str) -> Plugi
             f"{label} is not a subclass of geofriends.nodes.agents.Planner, nor a class with `act`"
         )
     _check(planner, label)
-    _declare_data(kind, code, label)
+    _declare_data(kind, code, attribute, label)
     return Plugin(planner, code, attribute)
 
 
-def load_follower(origin: Path | EntryPoint, attribute: str, label: str) -> Plugin:
+def load_follower(origin: Path | EntryPoint, attribute: str, label: str, role: Role | None) -> Plugin:
     """A follower by itself is a plug-in whose planner never plans."""
-    code, kind = _import(origin, attribute, label)
+    code, kind = _import(origin, attribute, label, role)
     if not _is_a(kind, Follower):
         raise UserError(f"{label} is not a subclass of geofriends.nodes.agents.Follower")
     planner: Any = type(kind.__name__, (Planner,), {"follower": kind})
     _check(planner, label)
-    _declare_data(kind, code, label)
+    _declare_data(kind, code, attribute, label)
     return Plugin(planner, code, attribute)
 
 
-def _import(origin: Path | EntryPoint, attribute: str, label: str) -> tuple["Code", Any]:
+def _import(origin: Path | EntryPoint, attribute: str, label: str, role: Role | None) -> tuple["Code", Any]:
     from geofriends.nodes.agents.loading.code import current_code
 
     try:
-        code = current_code(origin)
+        code = current_code(origin, role)
     except (Exception, SystemExit) as error:
         raise UserError(f"{label} failed to load: {describe(error)}") from error
     code.scope.activate()
@@ -99,12 +108,14 @@ def _import(origin: Path | EntryPoint, attribute: str, label: str) -> tuple["Cod
         raise UserError(f"{label}: {unknown('class', attribute, public)}") from None
 
 
-def _declare_data(kind: Any, code: "Code", label: str) -> None:
+def _declare_data(kind: Any, code: "Code", attribute: str, label: str) -> None:
     if patterns := getattr(kind, "data_files", ()):
         declarer = next(each for each in kind.__mro__ if "data_files" in vars(each))
         try:
             folder = Path(inspect.getfile(declarer)).resolve().parent
-            code.declare(folder, (str(patterns),) if isinstance(patterns, str | Path) else patterns)
+            code.declare(
+                attribute, folder, (str(patterns),) if isinstance(patterns, str | Path) else patterns
+            )
         except (OSError, TypeError) as error:
             raise UserError(f"{label}: {error}") from None
 

@@ -15,6 +15,7 @@ from msgspec import Struct
 
 from geofriends.msgs.errors import UserError, unknown
 from geofriends.msgs.game import Role
+from geofriends.nodes.agents.loading.generators import GlobalGenerators
 from geofriends.nodes.agents.planner import Planner
 from geofriends.nodes.agents.plugin import Plugin, load_follower, load_planner, split_spec
 
@@ -35,10 +36,12 @@ class Unplayable(UserError):
 class Registry:
     """It imports only the files that are `named` by `--planner`, and the `follower` of `--follower`."""
 
-    def __init__(self, named: Iterable[str] = (), follower: str = "") -> None:
-        self.own_follower = load_follower(*split_spec(follower), follower) if follower else None
-        self.plugins = _bundled() | _installed()
-        files = {spec: load_planner(*split_spec(spec), spec) for spec in filter(is_file, named)}
+    def __init__(self, named: Iterable[str] = (), follower: str = "", role: Role | None = None) -> None:
+        """A node gives its `role`, and gets modules that no other agent in its process has."""
+        self._role = role
+        self.own_follower = load_follower(*split_spec(follower), follower, role) if follower else None
+        self.plugins = _bundled() | _installed(role)
+        files = {spec: load_planner(*split_spec(spec), spec, role) for spec in filter(is_file, named)}
         self.files = _name_apart(files, taken=self.plugins)  # their names, by what named them
         self.plugins |= {self.files[spec]: plugin for spec, plugin in files.items()}
 
@@ -124,10 +127,16 @@ class Registry:
         """A copy that has this planner, and `--follower`, as they are on the disk now."""
         plugin, fresh = self.plugins[name], copy.copy(self)
         if plugin.code:
-            fresh.plugins = self.plugins | {name: load_planner(plugin.code.origin, plugin.attribute, name)}
+            fresh.plugins = self.plugins | {
+                name: load_planner(plugin.code.origin, plugin.attribute, name, self._role)
+            }
         if (own := self.own_follower) and own.code:
-            fresh.own_follower = load_follower(own.code.origin, own.attribute, own.attribute)
+            fresh.own_follower = load_follower(own.code.origin, own.attribute, own.attribute, self._role)
         return fresh
+
+    def generators(self, *seed: object) -> GlobalGenerators | None:
+        """Outside a node they are left unseeded, so that a check finds the code that relies on them."""
+        return self._role and GlobalGenerators(self._role, *seed)
 
     def name_of(self, spec: str) -> str:
         name = self.files.get(spec, spec)
@@ -203,13 +212,13 @@ def _team() -> Plugin:
 
 
 @cache
-def _installed() -> dict[str, Plugin]:
+def _installed(role: Role | None) -> dict[str, Plugin]:
     plugins: dict[str, Plugin] = {}
     for entry in entry_points(group=ENTRY_POINT_GROUP):
         try:
             if entry.name in (*_BUNDLED, *plugins):
                 raise UserError(f"{entry.value}: another planner has that name")
-            plugins[entry.name] = load_planner(entry, entry.attr, entry.value)
+            plugins[entry.name] = load_planner(entry, entry.attr, entry.value, role)
         except UserError as error:
             logging.warning("the installed planner %s is left out: %s", entry.name, error)
     return plugins

@@ -19,7 +19,7 @@ from geofriends.nodes.runtime.parameters import Parameters
 class ControllerNode(Node):
     def __init__(self, spec: NodeSpec) -> None:
         self._role = role = role_in(spec)
-        self._registry = Registry(spec.planners, spec.follower)
+        self._registry = Registry(spec.planners, spec.follower, role)
         super().__init__(spec, self._registry.follower_defaults())
         self._actions = {who: self.advertise(topics.ACTION.under(who)) for who in characters_of(role)}
         self._requests = self.advertise(topics.REPLAN.under(role))

@@ -23,7 +23,7 @@ class PlannerNode(Node):
 
     def __init__(self, spec: NodeSpec) -> None:
         self._role = role = role_in(spec)
-        registry = Registry(spec.planners)
+        registry = Registry(spec.planners, role=role)
         planners = {name: kind() for name, kind in registry.planners.items() if role in kind.characters}
         super().__init__(spec, {"": Settings(first_planner(spec.planners, role)), **planners})
         self._adopt(Setup(role, self.parameters, registry).changed({}))

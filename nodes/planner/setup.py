@@ -68,7 +68,7 @@ class Setup:
     def plan(self, problem: Problem, rehearse: bool) -> Plan:
         """A rehearsal plays the plan's first frame, so that a swap fails here and not in the controller."""
         plan = self.no_plan(problem, None)
-        self.registry.plugins[self.name].activate()
+        self.registry.plugins[self.name].activate(self.registry.generators("planner", problem.seed))
         answer, plan.wall_seconds = self._guarded(lambda: self.planner.plan(problem))
         plan.revision = self.revision
         try:

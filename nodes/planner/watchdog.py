@@ -1,23 +1,22 @@
-"""Runs a planner's code under a time limit that stands still at a breakpoint."""
+"""Runs a planner's code under a time limit that stands still at a breakpoint, and in the queue for a core."""
 
 import ctypes
 import gc
 import sys
 import threading
-import time
 import traceback
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from types import FrameType
 from typing import TypeVar
 
+from geofriends.msgs.allowance import Stopwatch
 from geofriends.nodes.agents.loading import reaper
 from geofriends.nodes.runtime.compiling import is_compiling
 
 T = TypeVar("T")
 
 _SLICE = 0.01  # seconds
-_LONGEST_SLICE = 0.25  # so that the time in which the process was suspended is no hang
 _DEBUGGERS = ("bdb.", "pdb.", "pydevd.", "_pydevd_bundle.", "debugpy.")
 
 
@@ -28,26 +27,28 @@ class Hang(Exception):
 def timed_call(function: Callable[[], T], limit: float) -> tuple[T, float]:
     """The answer, and the seconds that it took. Giving a call up also ends the processes that it started."""
     future: Future[T] = Future()
+    timed = threading.Event()
 
     def work() -> None:
         try:
             future.set_result(function())
         except BaseException as error:
             future.set_exception(error)
+        timed.wait()  # the stopwatch has yet to read this thread
 
     thread, older = threading.Thread(target=work, daemon=True), reaper.descendants()
-    seconds, last, untimed = 0.0, time.perf_counter(), False
+    stopwatch, untimed = Stopwatch(), False
     thread.start()
     try:
-        while limit > 0:
-            thread.join(_SLICE)
-            elapsed, last = (now := time.perf_counter()) - last, now
-            if not (untimed := is_untimed(thread) or (untimed and future.done())):
-                seconds, limit = seconds + elapsed, limit - min(elapsed, _LONGEST_SLICE)
-            if future.done():
+        while True:
+            done = bool(wait([future], _SLICE).done)
+            seconds = stopwatch.read(skip=(untimed := untimed if done else is_untimed(thread)))
+            if done:
                 return future.result(), seconds
-        raise Hang
+            if seconds > limit:
+                raise Hang
     finally:
+        timed.set()
         if not future.done():
             _abandon(thread)
             reaper.kill(reaper.descendants() - older)

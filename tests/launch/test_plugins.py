@@ -261,3 +261,83 @@ def test_a_fault_in_a_followers_insight_does_not_change_a_watched_run(tmp_path, 
     graph.listen(topics.STATUS.under("circle"), statuses.append)
     assert play(graph).completed
     assert "ZeroDivisionError" in statuses[-1].detail["insight failed"]
+
+
+GENERATED = """
+import importlib, os, sys, tempfile
+def generate(folder):
+    os.makedirs(folder, exist_ok=True)
+    open(f"{folder}/_made.py", "w").write(f"PROCESS = {os.getpid()}")
+    sys.path.append(folder)
+    importlib.invalidate_caches()
+    importlib.import_module("_made")
+"""
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        {"top": GENERATED + "generate(tempfile.mkdtemp())"},
+        {"top": GENERATED, "plan": "generate(os.path.expanduser('~/.cache/x'))\nreturn Push('roll_right')"},
+    ],
+    ids=["temporary", "cached"],
+)
+def test_a_module_that_a_library_generates_is_not_the_planners(gf, tmp_path, world, monkeypatch, code):
+    for name in ("HOME", "TMPDIR"):
+        (tmp_path / name).mkdir()
+        monkeypatch.setenv(name, str(tmp_path / name))
+    words = [
+        "bench",
+        world,
+        "--planner",
+        agent(tmp_path / "v", **code),
+        "--jobs",
+        1,
+        "--out",
+        "out",
+        "--runs",
+    ]
+    gf(*words, 1)
+    assert "resuming: 1 of 2" in gf(*words, 2).stderr
+
+
+def test_two_policies_in_one_file_each_have_their_own_data(gf, tmp_path, world):
+    policy = "class {0}:\n    data_files = ('{0}.txt',)\n    def act(self, observation):\n        return 2\n"
+    (tmp_path / "two.py").write_text(policy.format("A") + policy.format("B"))
+    for name in "AB":
+        (tmp_path / f"{name}.txt").write_text(name)
+    words = ["bench", world, "--planner", "two.py:A", "--planner", "two.py:B", "--runs", 1, "--out", "out"]
+    assert [row["completed"] for row in gf.json(*words)] == [True, True]
+    (tmp_path / "B.txt").write_text("trained again")
+    assert "other files" in gf.refusal(*words)
+
+
+def test_a_plan_that_is_kept_for_the_next_seed_costs_what_it_first_did(gf, tmp_path, world):
+    top = "import functools, time\nslow = functools.cache(time.sleep)"
+    spec = agent(tmp_path / "v", top=top, plan="slow(0.05)\nreturn Push('roll_right')")
+    rows = gf.json("bench", world, "--planner", spec, "--runs", 3, "--jobs", 1)
+    (cost,) = {row["plan_seconds"] for row in rows}
+    assert cost > 0
+
+
+SAMPLER = """
+import random
+import numpy as np
+np.random.seed(0)
+shared = random.Random()
+class Sampler:
+    def reset(self, seed):
+        shared.seed(seed)
+        random.seed(seed)
+    def act(self, observation):
+        return 1 if shared.random() + random.random() + np.random.rand() < 1 else 2
+"""
+
+
+def test_a_pair_that_uses_global_generators_plays_in_a_benchmark_as_in_a_launch(gf, tmp_path):
+    (tmp_path / "sampler.py").write_text(SAMPLER)
+    world = write_world(tmp_path / "w.xml", circle=(400, 720), rectangle=(150, 710))
+    rows = gf.json("bench", world, "--planner", "sampler.py:Sampler", "--runs", 3, "--jobs", 1)
+    launched = gf.play("both", "--world", world, "--planner", "sampler.py:Sampler", "--seed", 2)
+    assert launched["completed"]
+    assert rows[2]["frames"] == launched["frames"] != rows[1]["frames"]

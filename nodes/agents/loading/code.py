@@ -12,6 +12,7 @@ from importlib.metadata import EntryPoint, packages_distributions, version
 from pathlib import Path
 from types import ModuleType
 
+from geofriends.msgs.game import Role
 from geofriends.nodes.agents.loading import reaper
 from geofriends.nodes.agents.loading.imports import ImportScope, is_library
 from geofriends.nodes.agents.loading.sources import file_hash, follow_imports
@@ -27,7 +28,7 @@ class Code:
 
     def __init__(self, origin: Origin) -> None:
         self.origin, self._imported_ns = origin, time.time_ns()
-        self._data: dict[tuple[Path, str], None] = {}
+        self._data: set[tuple[str, Path, str]] = set()
         importlib.invalidate_caches()
         reaper.start()
         if isinstance(origin, Path):
@@ -49,20 +50,22 @@ class Code:
         )
         self._hashes = self.hashes()
 
-    def declare(self, folder: Path, patterns: tuple[str, ...]) -> None:
-        """Counts data files as part of the code."""
+    def declare(self, owner: str, folder: Path, patterns: tuple[str, ...]) -> None:
+        """Counts data files as part of one of its classes."""
         for pattern in patterns:
             if not (files := _matching(folder, pattern)):
                 raise FileNotFoundError(f"no data file matches {pattern!r} in {folder}")
-            self._data[folder, pattern] = None
+            self._data.add((owner, folder, pattern))
             self._hashes = {self._name(file): file_hash(file) for file in files} | self._hashes
 
-    def files(self) -> list[Path]:
-        return sorted({*self._sources()[0], *(file for each in self._data for file in _matching(*each))})
+    def files(self, owner: str | None = None) -> list[Path]:
+        """Its modules, with the data of one class or of all."""
+        data = (_matching(folder, pattern) for each, folder, pattern in self._data if owner in (each, None))
+        return sorted(self._sources()[0].union(*data))
 
-    def hashes(self) -> dict[str, str]:
+    def hashes(self, owner: str | None = None) -> dict[str, str]:
         """Of its files as they are now, by names that are the same on every machine."""
-        return {self._name(file): file_hash(file) for file in self.files()}
+        return {self._name(file): file_hash(file) for file in self.files(owner)}
 
     def libraries(self) -> dict[str, str]:
         """The versions of the installed packages that it imports."""
@@ -104,15 +107,17 @@ class Code:
 
 
 _providers = cache(packages_distributions)
-_latest: dict[object, Code] = {}
+_latest: dict[object, dict[Role | None, Code]] = {}
 
 
-def current_code(origin: Origin) -> Code:
-    """As it is on the disk now."""
-    key = origin if isinstance(origin, Path) else origin.module
-    if key not in _latest or _latest[key].is_edited():
-        _latest[key] = Code(origin)
-    return _latest[key]
+def current_code(origin: Origin, role: Role | None) -> Code:
+    """As it is on the disk now. Each role has its own, so that two agents share no variable."""
+    copies = _latest.setdefault(origin if isinstance(origin, Path) else origin.module, {})
+    if role is None:
+        role = next(iter(copies), None)
+    code = copies.pop(role, None) or copies.pop(None, None)
+    copies[role] = code if code and not code.is_edited() else Code(origin)
+    return copies[role]
 
 
 def _import_file(file: Path, root: Path) -> ModuleType:

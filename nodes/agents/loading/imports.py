@@ -3,6 +3,7 @@
 import site
 import sys
 import sysconfig
+import tempfile
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -15,6 +16,13 @@ _LIBRARIES = [
 ]
 
 
+def is_library(path: Path) -> bool:
+    return any(map(path.resolve().is_relative_to, _LIBRARIES))
+
+
+_FIRST_PATH = [Path(entry).resolve() for entry in sys.path if not is_library(Path(entry))]
+
+
 class ImportScope:
     """A plug-in's part of `sys.path` and `sys.modules`. One scope is active at a time.
 
@@ -24,7 +32,8 @@ class ImportScope:
     _active: ClassVar["ImportScope | None"] = None
 
     def __init__(self, folders: Sequence[Path] = (), package: str = "") -> None:
-        """It owns `package`, and whatever it imports from outside the installed libraries' folders."""
+        """It owns `package`, and whatever it imports from outside the libraries' folders and caches."""
+        self._home = [*folders, *_FIRST_PATH]
         self._path = [*_STANDARD, *map(str, folders)] if folders else []
         self._package = package
         self._modules: dict[str, ModuleType] = {}
@@ -51,7 +60,7 @@ class ImportScope:
 
     def _leave(self) -> None:
         self._take_stock()
-        sys.path[:] = self._outer_path
+        sys.path[:] = [entry for entry in sys.path if entry not in self._path or entry in self._outer_path]
         for name in self._modules:
             sys.modules.pop(name, None)
         # joblib keeps one pool for the whole process, and its workers have this scope's modules.
@@ -61,7 +70,7 @@ class ImportScope:
     def _take_stock(self) -> None:
         if ImportScope._active is self:
             added = [entry for entry in sys.path if entry not in self._outer_path or entry in self._path]
-            self._path = list(dict.fromkeys(added))
+            self._path = [entry for entry in dict.fromkeys(added) if not self._is_cache(Path(entry))]
             new = sys.modules.keys() - self._known
             self._known |= new
             self._modules |= {name: sys.modules[name] for name in new if self._owns(name)}
@@ -71,6 +80,8 @@ class ImportScope:
         place = attributes.get("__file__") or next(iter(attributes.get("__path__") or ()), "")
         if top == "geofriends" or not Path(place).is_absolute():
             return False
+        if self._is_cache(Path(place).parent) and not any((home / top).is_dir() for home in self._home):
+            return False
         if any(Path(place).is_relative_to(entry) for entry in self._path if entry not in _STANDARD):
             return not is_library(Path(place))
         # Compiled libraries, such as a numpy on PYTHONPATH, cannot be imported twice.
@@ -78,11 +89,16 @@ class ImportScope:
             return not place.endswith(".so")
         return not (is_library(Path(place)) or place.endswith(".so") or _has_extensions(top))
 
+    def _is_cache(self, folder: Path) -> bool:
+        """Libraries write modules into temporary folders, and into hidden ones in the user's home."""
+        folder, temporary = folder.resolve(), Path(tempfile.gettempdir()).resolve()
+        return any(
+            (each.parent == temporary or (each.parent == Path.home().resolve() and each.name[:1] == "."))
+            and not any(home.is_relative_to(each) for home in self._home)
+            for each in (folder, *folder.parents)
+        )
+
 
 @cache
 def _has_extensions(package: str) -> bool:
     return any(any(Path(each).rglob("*.so")) for each in getattr(sys.modules.get(package), "__path__", ()))
-
-
-def is_library(path: Path) -> bool:
-    return any(map(path.resolve().is_relative_to, _LIBRARIES))
