@@ -17,6 +17,7 @@ RectangleMove = Literal["none", "move_left", "move_right", "morph_up", "morph_do
 Move = Literal[CircleMove, RectangleMove]
 Finite = Annotated[float, Meta(ge=-1e9, le=1e9)]
 Size = Annotated[float, Meta(gt=0, le=1e9)]
+Extent = Annotated[float, Meta(ge=0, le=1e9)]
 Point = tuple[Finite, Finite]
 
 CHARACTERS: tuple[Character, ...] = get_args(Character)
@@ -25,6 +26,7 @@ MOVES: dict[Character, tuple[Move, ...]] = {
     "circle": get_args(CircleMove),
     "rectangle": get_args(RectangleMove),
 }
+_NARROWEST: dict[Character, float] = {"circle": 79.8, "rectangle": 50.0}  # px across, in the official game
 
 
 def characters_of(role: Role) -> tuple[Character, ...]:
@@ -40,8 +42,8 @@ class Obstacle(Struct, frozen=True):
 
     x: Finite
     y: Finite
-    width: Size
-    height: Size
+    width: Extent
+    height: Extent
     color: Color = "black"
 
     @property
@@ -54,6 +56,23 @@ class Obstacle(Struct, frozen=True):
 
     def blocks(self, character: Character) -> bool:
         return self.color != ("yellow" if character == "circle" else "green")
+
+    def thickened(self, least: float = 1.0) -> "Obstacle":
+        """Itself, unless it is a line: that gets this thickness, about its middle."""
+        if self.width and self.height:
+            return self
+        width, height = self.width or least, self.height or least
+        x, y = self.x - (width - self.width) / 2, self.y - (height - self.height) / 2
+        return Obstacle(x, y, width, height, self.color)
+
+    def solids(self, character: Character) -> list["Obstacle"]:
+        """In the official game a line is solid only at its ends and quarters, which a character may pass."""
+        if (self.width and self.height) or (self.width + self.height) / 4 <= _NARROWEST[character]:
+            return [self.thickened()]
+        # The end posts lie just beyond the line, so that one at the foot of a wall is in the floor.
+        dx, dy = (length and (length + 1) / 4 for length in (self.width, self.height))
+        x, y = self.x - (1 if dx else 0.5), self.y - (1 if dy else 0.5)
+        return [Obstacle(x + n * dx, y + n * dy, 1.0, 1.0, self.color) for n in range(5)]
 
 
 class Level(Message, kw_only=True):
@@ -81,7 +100,8 @@ class Level(Message, kw_only=True):
         return replace(state, circle=circle, rectangle=rectangle)
 
     def obstacles_for(self, character: Character) -> list[Obstacle]:
-        return [obstacle for obstacle in self.obstacles if obstacle.blocks(character)]
+        """The boxes that block it. Each has some thickness."""
+        return [solid for box in self.obstacles if box.blocks(character) for solid in box.solids(character)]
 
 
 class Body(Struct, gc=False, forbid_unknown_fields=True):

@@ -43,6 +43,7 @@ class World:
     """A file of levels. Each is read when asked for, so that a bad one spoils no other."""
 
     source: str
+    root_tag: str
     _elements: dict[int, list[Element]]
 
     @property
@@ -70,6 +71,10 @@ class World:
         except ValueError as error:
             raise LevelError(f"{self.source}, level {number}: {error}") from None
         return level
+
+    def element(self, number: int) -> Element:
+        """A level as it is written."""
+        return self._elements[number][0]
 
     def playable(self, *characters: Character) -> list[Level]:
         """The levels that hold each of `characters`, less those that are refused."""
@@ -117,7 +122,7 @@ def load_world(world: str | Path) -> World:
         raise LevelError(f"{source}: {error}") from None
     if not elements:
         raise LevelError(f"{source}: no levels; expected <Level1>, <Level2>, ... inside <Levels>")
-    return World(source, elements)
+    return World(source, root.tag, elements)
 
 
 def _read_level(element: Element, world: str, number: int) -> Level:
@@ -168,8 +173,8 @@ def _read_level(element: Element, world: str, number: int) -> Level:
 def _obstacle(element: Element, color: Literal["black", "yellow", "green"]) -> Obstacle:
     x, y = _point(element)
     width, height = _number(element, "width"), _number(element, "height")
-    if width <= 0 or height <= 0:
-        raise ValueError(f"an <Obstacle> is {width:g} by {height:g}; both must be above 0")
+    if min(width, height) < 0 or width == height == 0:
+        raise ValueError(f"an <Obstacle> is {width:g} by {height:g}; one must be above 0, and neither below")
     centered = element.get("centered", "false").strip().lower()
     if centered not in ("true", "false"):
         raise ValueError(f"<Obstacle> has centered={centered!r}, which is neither true nor false")

@@ -21,6 +21,7 @@ COLORS = {
     "diamond": "#8d3fd1",
     "caught": "#8d3fd130",
 }
+_LINE = 2.0  # px; how thick an obstacle of no width or height is drawn
 _CAPTION_SIZES = 12, 30  # the least, and the most that the ceiling has room for
 
 
@@ -37,7 +38,9 @@ def picture(
     shapes: list[Shape] = [Polygon(box((0, 0), (rules.ARENA_WIDTH, rules.ARENA_HEIGHT)), COLORS["sky"])]
     drawn = [shape for marker in markers for shape in marker_shapes(marker)]
     shapes += [shape for shape in drawn if isinstance(shape, Polygon)]  # first, or they would tint the level
-    black_last = sorted(level.obstacles, key=lambda obstacle: obstacle.color == "black")
+    black_last = sorted(
+        (each.thickened(_LINE) for each in level.obstacles), key=lambda obstacle: obstacle.color == "black"
+    )
     for obstacle in black_last + rules.border(thickness=rules.LEFT):
         corners = box((obstacle.x, obstacle.y), (obstacle.right, obstacle.bottom))
         shapes.append(Polygon(corners, COLORS[obstacle.color]))

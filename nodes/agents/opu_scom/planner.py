@@ -45,7 +45,7 @@ class OpuScom(Planner):
         return FITNESS[self.fitness](link) * modulation(link, self.areas)
 
     def simplify(self, level: Level) -> SimplifiedMap:
-        return SimplifiedMap(level.obstacles)
+        return SimplifiedMap(solid for box in level.obstacles for solid in box.solids("rectangle"))
 
     def plan(self, problem: Problem) -> Orders | Failure:
         body, diamonds = problem.body, problem.diamonds

@@ -36,7 +36,10 @@ export function drawStage(setup, episode, frame) {
   for (const marker of shown) if (marker.shape === "boxes") drawMarker(pen, marker);
   for (const color of ["yellow", "green", "black"]) {
     pen.fillStyle = colors[color];
-    for (const each of episode.level.obstacles) if (each.color === color) pen.fillRect(each.x, each.y, each.width, each.height);
+    for (const each of episode.level.obstacles.filter((each) => each.color === color)) {
+      const [dx, dy] = [each.width ? 0 : 1, each.height ? 0 : 1]; // a line is drawn 2 px thick
+      pen.fillRect(each.x - dx, each.y - dy, each.width + 2 * dx, each.height + 2 * dy);
+    }
   }
   pen.strokeStyle = colors.black;
   pen.lineWidth = 2 * arena.border;
