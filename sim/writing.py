@@ -44,16 +44,22 @@ def world_xml(levels: Iterable[Level]) -> bytes:
 
 def check_writable(level: Level) -> None:
     """Refuses a level that the official game cannot load, however it is written."""
-    name = f"{level.world}, level {level.number}"
+    if fault := size_fault(level):
+        raise LevelError(f"{level.world}, level {level.number}: {fault}")
+
+
+def size_fault(level: Level) -> str | None:
     for box in level.obstacles:
         if box.width % 1 or box.height % 1:
-            size = f"{box.width:g} by {box.height:g}"
-            raise LevelError(f"{name}: an obstacle is {size}, and the official game needs whole numbers")
+            return (
+                f"an obstacle is {box.width:g} by {box.height:g}, and the official game needs whole numbers"
+            )
     if (total := slenderness(level)) > _MAX_SLENDERNESS:
-        raise LevelError(
-            f"{name}: its obstacles are too long and thin for the official game to load: "
+        return (
+            "its obstacles are too long and thin for the official game to load: "
             f"their lengths over their thicknesses add up to {total:,.0f}, above {_MAX_SLENDERNESS:,}"
         )
+    return None
 
 
 def slenderness(level: Level) -> float:

@@ -13,6 +13,8 @@ from geofriends.msgs.errors import UserError, unknown
 from geofriends.msgs.files import check_free, is_device, replacing
 from geofriends.msgs.game import ROLES
 from geofriends.sim.levels import BUNDLED, LevelError, World, load_world
+from geofriends.sim.official.reading import objections
+from geofriends.sim.writing import in_whole_numbers, world_xml
 
 MAX_LEVELS = 1000  # so that the file stays within the size that can be read
 
@@ -26,12 +28,27 @@ def levels(
         typer.Option(
             "--check",
             help="Name each diamond that is outside the arena, inside a block or out of racer's reach, "
-            "and each level that is refused. The exit status is 1 if there is any.",
+            "and each level that is refused, here or by the official game. "
+            "The exit status is 1 if there is any.",
         ),
     ] = False,
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output", "-o", metavar="OUT.xml", help="Write the world as the official game needs it."
+        ),
+    ] = None,
+    overwrite: Overwrite = False,
     json: Json = False,
 ) -> None:
-    """List a world's levels, or check their diamonds."""
+    """List a world's levels, check them, or write them for the official game."""
+    if output:
+        if world is None or check or json:
+            raise UserError("--output needs a WORLD, and cannot be used with --check or --json")
+        _rewrite(load_world(world), output, overwrite)
+        return
+    if overwrite:
+        raise UserError("--overwrite has no effect without --output")
     worlds = [load_world(name) for name in (BUNDLED if world is None else [world])]
     places = [(each, number) for each in worlds for number in each.numbers]
     if check:
@@ -55,13 +72,10 @@ def generate(
 ) -> None:
     """Make a world of random levels, each of which racer has solved."""
     from geofriends.launch.solved_levels import solved_levels
-    from geofriends.sim.writing import world_xml
 
     if characters not in ROLES:
         raise unknown("kind of level", characters, ROLES)
-    if output.suffix.lower() != ".xml" and not is_device(output):
-        raise UserError(f"{output}: the name must end in .xml")
-    check_free(output, overwrite)
+    _check_output(output, overwrite)
     with replacing(output) as draft, draft.open("wb") as file:  # a bad path fails here, before the work
         with progress_bar() as bar:
             # Not `bar.track`: an early Ctrl-C leaves its thread running for ever.
@@ -74,10 +88,31 @@ def generate(
     logging.getLogger("gf generate").info("wrote %s to %s", _counted(count, "level"), output)
 
 
+def _check_output(output: Path, overwrite: bool) -> None:
+    if output.suffix.lower() != ".xml" and not is_device(output):
+        raise UserError(f"{output}: the name must end in .xml")
+    check_free(output, overwrite)
+
+
+def _rewrite(world: World, output: Path, overwrite: bool) -> None:
+    """A refused level stops it, so that none is lost."""
+    _check_output(output, overwrite)
+    read = [world.level(number) for number in world.numbers]
+    rounded, log = [in_whole_numbers(level) for level in read], logging.getLogger("gf levels")
+    with replacing(output) as draft:
+        draft.write_bytes(world_xml(rounded))
+    for number, (old, new) in enumerate(zip(read, rounded, strict=True), 1):
+        if new != old:
+            log.warning("level %d: its sizes and time limit are rounded to whole numbers", old.number)
+        if number != old.number:
+            log.warning("level %d is now level %d", old.number, number)
+    log.info("wrote %s to %s", _counted(len(read), "level"), output)
+
+
 def _check(places: list[tuple[World, int]], json: bool) -> None:
     from geofriends.launch.level_check import faults_of
 
-    faulty, bar = 0, progress_bar()
+    faulty, misread, bar = 0, False, progress_bar()
     task = bar.add_task("checking", total=len(places))
     for world, number in places:
         row, name = _level_row(world, number), f"{world.name}, level {number}"
@@ -87,16 +122,21 @@ def _check(places: list[tuple[World, int]], json: bool) -> None:
         except UserError as error:
             raise UserError(f"{printable(name)}: {error}") from error
         bar.advance(task)
-        remarks = [f"refused: {row['refused']}"] if row["refused"] else faults
-        faulty += bool(remarks)
+        official = (
+            [] if row["refused"] else [f"the official game {each}" for each in objections(world, number)]
+        )
+        remarks = [f"refused: {row['refused']}"] if row["refused"] else [*faults, *official]
+        faulty, misread = faulty + bool(remarks), misread or bool(official)
         if json:
-            print(as_json(row | {"faults": faults}), flush=True)
+            print(as_json(row | {"faults": faults, "official_faults": official}), flush=True)
         else:
             for remark in remarks:
                 print(printable(f"{name}: {remark}"), flush=True)
     if not json:
         verdict = f"found faults in {faulty}" if faulty else "racer caught every diamond"
         print(f"Checked {_counted(len(places), 'level')}, and {verdict}.")
+        if misread:
+            print("`gf levels WORLD -o OUT.xml` writes a world as the official game needs it.")
     if faulty:
         raise typer.Exit(1)
 

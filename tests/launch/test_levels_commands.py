@@ -18,7 +18,10 @@ from geofriends.msgs.game import ROLES, Level, Obstacle
 from geofriends.sim import load_world
 from geofriends.sim.generator import generate
 from geofriends.sim.levels import MAX_FILE_BYTES
+from geofriends.sim.official.reading import objections
 from geofriends.sim.writing import world_xml
+
+from support import write_world
 
 BLOCK = Obstacle(400, 40, 840, 720)  # a small room is quick to plan
 EASY = Level(starts={"circle": (100, 720)}, diamonds=((220, 720),), obstacles=(BLOCK,), time_limit=86_400)
@@ -94,6 +97,24 @@ def test_the_check_names_each_bad_diamond_and_each_refused_level(gf, tmp_path):
         "Checked 3 levels, and found faults in 2.",
     ]
     assert "no plan" not in done.stderr
+
+
+def test_the_check_says_that_the_official_game_would_refuse_a_file_and_output_mends_it(gf, tmp_path):
+    write_world(
+        tmp_path / "w.xml", circle=(100, 720), diamonds=[(220, 720)], obstacles=[(400, 40, 838.7, 720)]
+    )
+    assert "w, level 1: the official game cannot load it" in gf("levels", "w.xml", "--check", status=1).stdout
+    assert "--overwrite" in gf.refusal("levels", "w.xml", "-o", "w.xml")
+    assert "rounded" in gf("levels", "w.xml", "-o", "w.xml", "--overwrite").stderr
+    world = load_world(tmp_path / "w.xml")
+    assert world.level(1).obstacles == (Obstacle(400, 40, 839, 720),) and not objections(world, 1)
+    assert 'X="8195e-1"' in (tmp_path / "w.xml").read_text()  # in any locale
+
+
+def test_a_world_with_a_refused_level_is_not_written_without_it(gf, tmp_path):
+    (tmp_path / "w.xml").write_bytes(world_xml([EASY, replace(EASY, diamonds=())]))
+    assert "level 2: it has no diamonds" in gf.refusal("levels", "w.xml", "-o", "out.xml")
+    assert not (tmp_path / "out.xml").exists()
 
 
 def test_a_sound_world_passes_the_check(gf, tmp_path):
