@@ -27,7 +27,7 @@ namespace GeometryFriendsAgents {
         public override Moves GetAction() => run.Move(Run.Circle);
         public override void Update(TimeSpan elapsed) => run.EndIfWon(Run.Circle);
         public override void EndGame(int caught, int seconds) => run.End(Run.Circle, caught);
-        public override bool HasAgentGivenUp() => run.GivesUp;
+        public override bool HasAgentGivenUp() => run.GivesUp(Run.Circle);
     }
 
     public class RectangleAgent : AbstractRectangleAgent {
@@ -44,7 +44,7 @@ namespace GeometryFriendsAgents {
         public override Moves GetAction() => run.Move(Run.Rectangle);
         public override void Update(TimeSpan elapsed) => run.EndIfWon(Run.Rectangle);
         public override void EndGame(int caught, int seconds) => run.End(Run.Rectangle, caught);
-        public override bool HasAgentGivenUp() => run.GivesUp;
+        public override bool HasAgentGivenUp() => run.GivesUp(Run.Rectangle);
     }
 
     class Sensors {
@@ -84,59 +84,106 @@ namespace GeometryFriendsAgents {
         }
     }
 
-    // One level. In each frame the game queues the sensors to its thread pool, steps, and asks for a move.
-    // So a move is one frame late if it answers those very sensors, and Move waits a little for that.
+    // The game's clock, in frames of 10 ms. A tick of the game, which has one move, is one frame unless
+    // --speed or --disable-fixed-time-step is given. The game tells agents of neither, hence the reflection.
+    class Clock {
+        const double FrameMs = 10, LongestTickMs = 500;
+        public readonly float Speed = Setting("GeometryFriends.Levels.Level", "GameSpeed", 1f);
+        readonly bool isFixed = Setting("GeometryFriends.Program", "HasFixedTimeStep", true);
+        readonly Stopwatch sinceTick = Stopwatch.StartNew();
+        double now, length;  // of the last tick
+
+        // The frame at which the last tick began, or a later one will.
+        public int Frame(int ticksOn = 0) => (int)Math.Round(now + ticksOn * length);
+
+        public void Tick() {
+            now += length;
+            length = Speed * (isFixed ? 1 : Math.Min(sinceTick.Elapsed.TotalMilliseconds, LongestTickMs) / FrameMs);
+            sinceTick.Restart();
+        }
+
+        static T Setting<T>(string type, string name, T usual) =>
+            (T)(typeof(Moves).Assembly.GetType(type)?.GetProperty(name)?.GetValue(null) ?? usual);
+    }
+
+    // One level. In each tick the game queues the sensors to its thread pool, steps, and asks for a move.
+    // So a move is one tick late if it answers those very sensors, and Move waits a little for that.
     class Run {
         public const int Circle = 0, Rectangle = 1;
         const int SetupSeconds = 120;
-        const int MaxUnanswered = 100;  // frames; more could fill the pipe, which would stop the game
-        const int MaxSilence = 1000;  // frames
+        const int MaxUnanswered = 100;  // ticks; more could fill the pipe, which would stop the game
+        const int MaxSilence = 1000;  // ticks
 
-        static readonly string[] LevelOptions = { "-s", "-st", "-stn", "-l" };
+        static readonly string[] Arguments = Environment.GetCommandLineArgs();
+        static readonly bool HasLevelOption = Arguments.Intersect(new[] { "-s", "-st", "-stn", "-l" }).Any();
+        static readonly bool HasMenu = !HasLevelOption && !Arguments.Contains("--batch-simulator");
         public static readonly object Gate = new object();
         public static Run Current;
         static Graph graph;
 
         readonly int number = Current == null ? 1 : Current.number + 1;
-        readonly int[] asked = { 0, 0 }, answered = { -1, -1 };  // frames, by character
+        readonly int[] asked = { 0, 0 }, answered = { -1, -1 };  // ticks and frames, by character
         readonly Moves[] moves = new Moves[2];
-        readonly bool[] fresh = new bool[2];
-        readonly Stopwatch waited = Stopwatch.StartNew();
+        readonly bool[] fresh = new bool[2], played = new bool[2];
+        readonly Stopwatch waited = new Stopwatch();
+        readonly Clock clock = new Clock();
         Sensors[] sensed;
         bool[] present;
-        int diamonds, frame = -1, inTime;
-        bool over;
+        string setup;
+        int diamonds, tick = -1, frame, inTime;
+        bool started, over;
 
-        public bool HasFailed => graph.Failure != null;
-        // Giving up a level that was chosen from the menu would leave the game with no screen at all.
-        public bool GivesUp => HasFailed && Environment.GetCommandLineArgs().Intersect(LevelOptions).Any();
+        bool HasFailed => started && graph.Failure != null;
 
         public static Run Begin(Sensors start, ObstacleRepresentation[] black, ObstacleRepresentation[] yellow,
             ObstacleRepresentation[] green, double limit) {
             var present = start.Bodies.Select(body => body[0] > 0 && body[1] > 0).ToArray();
-            var role = !present[Rectangle] ? "circle" : !present[Circle] ? "rectangle" : "both";
+            var run = new Run { present = present, sensed = new[] { start, start }, diamonds = start.Diamonds.Length };
+            run.setup = $"{{\"type\":\"setup\",\"run\":{run.number},{start.Fields(present)},"
+                + $"\"time_limit\":{(double.IsInfinity(limit) ? "null" : Json.Number((float)limit))},"
+                + $"\"speed\":{Json.Number(run.clock.Speed)},"
+                + $"\"black\":{Json.Boxes(black)},\"yellow\":{Json.Boxes(yellow)},\"green\":{Json.Boxes(green)}}}";
+            lock (Gate) {
+                if (Current != null) Current.over = true;
+                Current = run;
+            }
+            // From the menu, a person may play either character. The game sets up both agents all the same,
+            // and shows which of them play only by calling them in the first tick.
+            if (!HasMenu) {
+                present.CopyTo(run.played, 0);
+                run.Start();
+            }
+            return run;
+        }
+
+        void Start() {
+            var role = !played[Rectangle] ? "circle" : !played[Circle] ? "rectangle" : "both";
             if (graph == null || graph.Role != role || graph.Failure != null) {
                 graph?.Close();
                 graph = new Graph(role);
             }
-            if (Current == null) Window.AwaitOpen();
+            if (number == 1 && !HasMenu) Window.AwaitOpen();
             lock (Gate) {
-                if (Current != null) Current.over = true;
-                var run = Current = new Run { present = present, sensed = new[] { start, start }, diamonds = start.Diamonds.Length };
-                graph.Send($"{{\"type\":\"setup\",\"run\":{run.number},{start.Fields(present)},"
-                    + $"\"time_limit\":{(double.IsInfinity(limit) ? "null" : Json.Number((float)limit))},"
-                    + $"\"black\":{Json.Boxes(black)},\"yellow\":{Json.Boxes(yellow)},\"green\":{Json.Boxes(green)}}}");
-                // The clock has not started, so the first plan costs nothing.
-                if (!run.Await(() => run.answered.Where((_, who) => present[who]).Min() == 0, SetupSeconds * 1000))
+                started = true;
+                waited.Restart();
+                graph.Send(setup);
+                // The game's clock stands still meanwhile, so the first plan costs nothing.
+                if (!Await(() => answered.Where((_, who) => played[who]).Min() == 0, SetupSeconds * 1000))
                     graph.Fail($"the graph made no first move in {SetupSeconds} s");
-                return run;
             }
+        }
+
+        // The game asks this of each agent that plays, before it asks any for a move.
+        // Giving up a level that was chosen from the menu would leave the game with no screen at all.
+        public bool GivesUp(int who) {
+            played[who] = true;
+            return HasFailed && HasLevelOption;
         }
 
         public void Sense(int who, Sensors sensors) {
             lock (Gate) {
                 sensed[who] = sensors;
-                fresh[who] = true;
+                fresh[who] = played[who] = true;
                 Monitor.PulseAll(Gate);
             }
         }
@@ -149,16 +196,20 @@ namespace GeometryFriendsAgents {
 
         // With no answer in time, the last move is played again.
         public Moves Move(int who) {
+            played[who] = true;
+            if (!started) Start();
             lock (Gate) {
                 if (over || HasFailed) return Moves.NO_ACTION;
-                int now = asked[who]++, silence = now - answered[who];
-                if (now > frame) {  // the first character to be asked reports for both
-                    frame = now;
+                double silence = (frame - answered[who]) / Math.Max(1, clock.Speed);
+                if (asked[who]++ > tick) {  // the first character to be asked reports for both
+                    tick++;
+                    clock.Tick();
                     waited.Restart();
-                    if (Await(() => fresh[who], Built.Wait) && now > 0 && silence <= MaxUnanswered)
-                        graph.Send($"{{\"type\":\"frame\",\"frame\":{now},{sensed[who].Fields(present)}}}");
+                    if (Await(() => fresh[who], Built.Wait) && clock.Frame() > frame && silence < MaxUnanswered)
+                        graph.Send($"{{\"type\":\"frame\",\"frame\":{clock.Frame()},{sensed[who].Fields(present)}}}");
+                    frame = clock.Frame();
                 }
-                if (Await(() => answered[who] >= now, Built.Wait)) inTime++;
+                if (Await(() => answered[who] >= frame, Built.Wait)) inTime++;
                 if (silence > MaxSilence) graph.Fail($"the graph has made no move for {MaxSilence} frames");
                 fresh[who] = false;
                 return moves[who];
@@ -167,16 +218,16 @@ namespace GeometryFriendsAgents {
 
         // In a level that was chosen from the menu, the game never calls EndGame.
         public void EndIfWon(int who) {
-            lock (Gate) if (sensed[who].Diamonds.Length == 0) Finish(who, frame + 1, diamonds);
+            lock (Gate) if (sensed[who].Diamonds.Length == 0) Finish(who, clock.Frame(1), diamonds);
         }
 
         // The game has stepped twice since the last sensors that it asked a move for.
         public void End(int who, int caught) {
-            lock (Gate) Finish(who, frame + 2, caught);
+            lock (Gate) Finish(who, clock.Frame(2), caught);
         }
 
         void Finish(int who, int lastFrame, int caught) {
-            if (over || HasFailed) return;
+            if (!started || over || HasFailed) return;
             over = true;
             graph.Send($"{{\"type\":\"end\",\"frame\":{lastFrame},\"caught\":{caught},{sensed[who].Fields(present)}}}");
             Log.LogInformation($"geofriends: {inTime} of {asked.Sum()} moves were in time");

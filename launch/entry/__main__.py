@@ -1,4 +1,4 @@
-"""The process that an entry starts: `python -m geofriends.launch.entry ROLE`. It runs the graph."""
+"""The process that an entry starts: `python -m geofriends.launch.entry ROLE`. It runs ROLE's graph."""
 
 import contextlib
 import logging
@@ -8,6 +8,11 @@ import sys
 import threading
 import time
 
+from geofriends.launch.posix import require_posix
+
+require_posix()
+
+# ruff: noqa: E402
 from geofriends.launch.entry.node import GameNode
 from geofriends.launch.entry.protocol import Entry, Pipes
 from geofriends.launch.supervisor import Supervisor

@@ -10,7 +10,9 @@ import msgspec
 from geofriends.launch.entry.protocol import Entry
 from geofriends.msgs.errors import UserError
 from geofriends.msgs.files import replacing
+from geofriends.sim.levels import LevelError, load_world
 from geofriends.sim.official.kit import compile_csharp
+from geofriends.sim.official.reading import load_faults
 
 _MODULE = "geofriends.launch.entry"
 
@@ -20,6 +22,7 @@ def build(kit: Path, entry: Entry, wait: float, overwrite: bool) -> Path:
     target = kit / "Agents" / "geofriends.dll"
     if target.exists() and not overwrite and _MODULE.encode("utf-16-le") not in target.read_bytes():
         raise UserError(f"{target} was not built by `gf entry`; move it, or pass --overwrite")
+    _check_worlds(kit)
     # ASCII JSON is also a C# string, and passes through a pipe in any locale.
     texts = {"Python": sys.executable, "Module": _MODULE, "Entry": json.dumps(msgspec.to_builtins(entry))}
     constants = "".join(f"public const string {name} = {json.dumps(text)};" for name, text in texts.items())
@@ -31,3 +34,18 @@ def build(kit: Path, entry: Entry, wait: float, overwrite: bool) -> Path:
         with replacing(target) as draft:
             draft.write_bytes(output.read_bytes())
     return target
+
+
+def _check_worlds(kit: Path) -> None:
+    """The game hangs on a level that it cannot load, before it calls the entry."""
+    for path in sorted(kit.glob("Levels/*.xml")):
+        try:
+            world = load_world(path)
+        except LevelError:
+            continue  # our reader's limits are not the game's
+        for number in world.numbers:
+            if fault := next(load_faults(world, number), None):
+                raise UserError(
+                    f"{path}, level {number}: the official game cannot load it: {fault}; "
+                    "move the file away, or replace it with what `gf levels WORLD -o OUT.xml` writes"
+                )

@@ -45,6 +45,7 @@ class Setup(Sensors):
     black: list[Box]
     yellow: list[Box]
     green: list[Box]
+    speed: float = 1.0  # the frames that pass between two moves, as set by the game's --speed
 
 
 class Frame(Sensors):

@@ -33,7 +33,7 @@ class Sensing:
             time_limit=setup.time_limit or DEFAULT_TIME_LIMIT,
             timed=bool(setup.time_limit),
             game="official",
-            action_delay=rules.ACTION_DELAY,
+            action_delay=rules.ACTION_DELAY * max(1, round(setup.speed)),
         )
         self.state = rules.start_state(self.level)
         self._last: Sensors = setup
@@ -60,7 +60,8 @@ class Sensing:
 
 
 def _obstacles(boxes: list[Box], color: Literal["black", "yellow", "green"]) -> list[Obstacle]:
-    return [Obstacle(x - w / 2, y - h / 2, w, h, color) for x, y, w, h in boxes if w > 0 and h > 0]
+    """The game takes a negative size as it does a positive one."""
+    return [Obstacle(x - abs(w) / 2, y - abs(h) / 2, abs(w), abs(h), color) for x, y, w, h in boxes if w or h]
 
 
 def _circle(now: Reading, last: Reading, frames: int) -> Circle:

@@ -50,6 +50,13 @@ def test_a_level_is_rebuilt_from_the_sensors():
     assert (level.starts, level.timed, level.game) == ({"circle": (100, 720)}, False, "official")
 
 
+def test_lines_and_boxes_drawn_backwards_are_sensed_and_a_faster_game_makes_moves_later():
+    odd = Setup(CIRCLE, None, DIAMONDS, 1, None, [(500, 400, 0, 40), (50, 60, -20, 40)], [], [], speed=3)
+    level = Sensing(odd, episode=1).level
+    assert level.obstacles == (Obstacle(500, 380, 0, 40), Obstacle(40, 40, 20, 40))
+    assert level.action_delay == 3
+
+
 def test_diamonds_are_caught_as_they_leave_the_sensors():
     sensing = Sensing(setup(), episode=1)
     assert sensing.update(Frame(CIRCLE, None, DIAMONDS[1:], 1)).caught == (False, True, False)

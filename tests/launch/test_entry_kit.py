@@ -1,20 +1,24 @@
 """An entry in the official game. The wait for a move is long here, so that a busy machine changes nothing."""
 
 import re
+import subprocess
 
 import msgspec
 import psutil
 import pytest
 
+from geofriends.msgs.bus.directory import Directory
 from geofriends.msgs.game import Level, Obstacle, State
 from geofriends.sim.official.game import OfficialGame
+from geofriends.sim.official.kit import compile_csharp
 from geofriends.sim.writing import world_xml
 
 import entry_delay
 from entry_results import copy_kit, game_command, play, results
-from support import EXAMPLES, FAULTY, KIT, ROOT, all_ended, needs_kit
+from support import EXAMPLES, FAULTY, KIT, ROOT, all_ended, needs_kit, write_world
 
 pytestmark = needs_kit
+SCRIPTED = f"{ROOT}/tests/scripted_planner.py:Scripted"
 NEAR = Level(starts={"circle": (100, 720)}, diamonds=((220, 720),), time_limit=30)
 
 
@@ -49,7 +53,7 @@ def test_agents_see_what_they_would_in_lockstep(entered):
         obstacles=tuple(Obstacle(300 + 200 * n, 100, 101, 40, color) for n, color in colors),
         time_limit=1,
     )
-    output = play(entered(level, f"{ROOT}/tests/scripted_planner.py:Scripted"))
+    output = play(entered(level, SCRIPTED))
     sensed = msgspec.json.decode(re.search(r"\] level (.*)", output)[1], type=Level)
     assert (sensed.obstacles, sensed.starts, sensed.time_limit) == (level.obstacles, level.starts, 1)
     states = [msgspec.json.decode(line, type=State) for line in re.findall(r"\] state (.*)", output)]
@@ -63,6 +67,45 @@ def test_agents_see_what_they_would_in_lockstep(entered):
             values = msgspec.structs.astuple(expected.body(who))
             assert msgspec.structs.astuple(state.body(who)) == pytest.approx(values, abs=slack), state.frame
     game.close()
+
+
+@pytest.mark.parametrize(("speed", "frames"), [("4", range(0, 97, 4)), ("0.5", range(100))])
+def test_it_keeps_the_games_time_at_any_speed(entered, speed, frames):
+    kit = entered(msgspec.structs.replace(NEAR, diamonds=((100, 100),), time_limit=1), SCRIPTED)
+    command = game_command()
+    command[-5:-5] = "--speed", speed
+    output = subprocess.run(command, cwd=kit, text=True, capture_output=True).stderr
+    seen = [msgspec.json.decode(line, type=State).frame for line in re.findall(r"\] state (.*)", output)]
+    assert seen[: len(frames) - 1] == list(frames)[:-1] and seen[-1] <= 100
+
+
+@pytest.mark.parametrize(
+    ("agents", "role"), [("Circle", "circle"), ("Rectangle", "rectangle"), ("Both", "both")]
+)
+def test_beside_a_person_it_plans_only_for_its_own_character(entered, tmp_path, agents, role):
+    (tmp_path / "any.py").write_text(
+        "class Any:\n    characters = 'circle', 'rectangle', 'both'\n"
+        "    def act(self, observation): return {'circle': 2, 'rectangle': 2}\n"
+    )
+    starts = {"circle": (100, 720), "rectangle": (800, 710)}
+    kit = entered(msgspec.structs.replace(NEAR, starts=starts), "any.py:Any")
+    compile_csharp(kit, ROOT / "tests/launch/Menu.cs", kit / "Menu.exe")
+    with subprocess.Popen(
+        ["mono", "Menu.exe", agents], cwd=kit, text=True, stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    ) as game:
+        speeds = next(line for line in game.stdout if line.startswith("speeds")).split()[1:]
+        nodes = {card.name for card in Directory(f"entry-{game.pid}").cards()}
+        family = psutil.Process(game.pid).children(recursive=True)
+    assert nodes == {"/game", f"/{role}/planner", f"/{role}/controller"}
+    assert [float(speed) > 20 for speed in speeds] == [role != "rectangle", role != "circle"]
+    assert all_ended(family)
+
+
+def test_a_kit_with_a_level_that_would_hang_the_game_is_refused(gf, tmp_path):
+    write_world(tmp_path / "w.xml", circle=(100, 720))
+    kit = copy_kit(KIT, tmp_path, tmp_path / "w.xml")
+    assert "w.xml, level 1: the official game cannot load it" in gf.refusal("entry", kit)
+    assert not (kit / "Agents").exists()
 
 
 def test_moves_are_one_frame_late(graph):
