@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from geofriends.msgs.errors import UserError
 from geofriends.msgs.plain import plain
-from geofriends.nodes.runtime.reading import fit, quoted, read
+from geofriends.nodes.runtime.reading import fit, portable, read
 
 
 class Parameters:
@@ -60,7 +60,7 @@ class Parameters:
         moved = {short_name(name) for name in new if not _is_same(new[name], old[name])}
         # A full name may be the short name of others, which then have to be set after it.
         names = sorted((name for name in new if short_name(name) in moved), key=lambda name: "/" in name)
-        return {name: quoted(new[name]) if isinstance(new[name], str) else new[name] for name in names}
+        return {name: portable(new[name]) for name in names}
 
     def changed(self, changes: Mapping[str, Any]) -> "Parameters":
         """A copy with these values. One of the wrong type or range is refused.

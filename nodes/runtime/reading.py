@@ -82,6 +82,19 @@ def as_typed(value: Any) -> str:
     return str(value) if isinstance(value, _Bare) else _in_flow(value)
 
 
+def portable(value: Any) -> Any:
+    """A parameter's value, in a form that means the same after a journey through JSON."""
+    if isinstance(value, str):
+        return quoted(value)
+    return value if _has_only_text_keys(value) else _in_flow(value)
+
+
+def _has_only_text_keys(value: Any) -> bool:
+    if isinstance(value, dict):
+        return all(isinstance(key, str) and _has_only_text_keys(each) for key, each in value.items())
+    return not isinstance(value, list | tuple) or all(map(_has_only_text_keys, value))
+
+
 def is_null(value: Any) -> bool:
     """Whether a part of what `parse` gave is blank, or null."""
     return isinstance(value, _Bare) and _meaning(value) is None
@@ -143,7 +156,7 @@ def parse(text: str) -> Any:
 def _in_flow(value: Any) -> str:
     if isinstance(value, dict):
         return f"{{{', '.join(f'{_in_flow(key)}: {_in_flow(each)}' for key, each in value.items())}}}"
-    if isinstance(value, list):
+    if isinstance(value, list | tuple):
         return f"[{', '.join(map(_in_flow, value))}]"
     if isinstance(value, bytes):
         return f"!!binary '{base64.b64encode(value).decode()}'"
@@ -181,7 +194,7 @@ def _fit(value: Any, wanted: types.Type) -> Any:
         if any(isinstance(each, _RECORDS) for each in options):
             keys = types.StrType()
         maps = *_RECORDS, types.DictType
-        return _as_map([(_fit(k, keys), _fit(each, _part(options, k, maps))) for k, each in value.items()])
+        return _as_map([(_key(k, keys), _fit(each, _part(options, k, maps))) for k, each in value.items()])
     meant = _meaning(value) if isinstance(value, _Bare) else value
     readings = [meant]
     if isinstance(meant, float) and meant.is_integer() and abs(meant) <= 2**53:
@@ -189,6 +202,13 @@ def _fit(value: Any, wanted: types.Type) -> Any:
     if isinstance(value, _Bare):
         readings.append(str(value))
     return next((each for each in readings if _takes(options, each)), meant)
+
+
+def _key(key: Any, wanted: types.Type) -> Any:
+    """In TOML and in JSON every key is text, also one that stands for a number."""
+    options = _options(wanted)
+    is_open = isinstance(key, str) and wanted != _ANY and not _takes(options, str(key))
+    return _fit(_Bare(key) if is_open else key, wanted)
 
 
 def _options(wanted: types.Type) -> list[types.Type]:

@@ -214,3 +214,33 @@ def test_a_picture_takes_its_planner_and_parameters_from_the_file(gf, tmp_path):
         "typed.svg",
     )
     assert (tmp_path / "file.svg").read_text() == (tmp_path / "typed.svg").read_text()
+
+
+RANKED = """
+from msgspec import field
+from geofriends.nodes.agents import Failure, Planner
+
+class Ranked(Planner):
+    worth: dict[int, float] = field(default_factory=dict)
+    loose: dict = field(default_factory=dict)
+
+    def plan(self, problem):
+        return Failure("idle", f"{self.worth} {self.loose}")
+"""
+
+
+def test_whole_numbers_as_keys_survive_a_launch_a_dump_and_a_load(gf, tmp_path):
+    (tmp_path / "ranked.py").write_text(RANKED)
+    values = "{ranked: {worth: {0: 2.5, -1: 4}, loose: {1: [{2: a}], '3': b}}}"
+    (tmp_path / "p.yaml").write_text(f"/circle/planner: {{ros__parameters: {values}}}")
+    words = "--planner", "ranked.py:Ranked", "--params-file", "p.yaml", "--stay", "simulator.paused:=true"
+    said = gf.start("launch", "circle", *words).read_until("idle")
+    assert "{0: 2.5, -1: 4.0} {1: [{2: 'a'}], '3': 'b'}" in said
+    (tmp_path / "dump.yaml").write_text(gf("param", "dump", "/circle/planner").stdout)
+    gf.call("/circle/planner", "set_parameter", name="planner", value="rrt")
+    gf.call("/circle/planner", "set_parameter", name="worth", value={"7": 1})  # as from TOML or JSON
+    assert gf.call("/circle/planner", "get_parameter", name="worth") == {7: 1}
+    dump = (tmp_path / "dump.yaml").read_text()
+    (tmp_path / "dump.yaml").write_text(dump.replace("planner: ranked", "planner: rrt"))
+    gf("param", "load", "/circle/planner", "dump.yaml")
+    assert gf.call("/circle/planner", "get_parameter", name="worth") == {0: 2.5, -1: 4}
