@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from geofriends.launch.description import Description
+from geofriends.launch.programs import Programs
 from geofriends.launch.supervisor import Died, Supervisor
 from geofriends.launch.tally import Summary, Tally
 from geofriends.msgs import topics
@@ -81,7 +82,8 @@ def run_launch(
         supervisor.spawn([*started.nodes, *started.programs])
         bus = Bus(graph, LAUNCHER, [topics.CRASH], watched)
         with bus, _sparing_old_log(started, bus, progress), _announcing_crash(bus):
-            supervisor.start()
+            programs = Programs(supervisor, bus, progress.say)
+            supervisor.start(programs.joining)
             for spec in description.nodes:
                 if spec not in started.nodes:
                     progress.say(f"{spec.name} is left to you: {_run_command(spec, graph)}")
@@ -101,8 +103,11 @@ def run_launch(
                         progress.say("that level is already over: gf service call /simulator/reset")
                     case Result() as result:
                         progress.clear()
+                        if settings.realtime:
+                            supervisor.await_agents()
                         report(tally.summary(result))
                         if not stay:
+                            programs.finish()
                             return
             supervisor.check()
 

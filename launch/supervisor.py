@@ -2,13 +2,17 @@
 
 import contextlib
 import os
+import select
 import signal
 import socket
 import subprocess
 import sys
+import tempfile
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from typing import Self
 
 import msgspec
@@ -16,11 +20,14 @@ import msgspec
 from geofriends.launch.description import Program
 from geofriends.msgs.errors import UserError, describe_exit
 from geofriends.msgs.graph import Crash, NodeSpec
+from geofriends.nodes.runtime import bookmark
+from geofriends.nodes.runtime.kinds import PER_CHARACTER
 
+LOOK_EVERY = 0.02  # seconds
 _GRACE = 3.0  # seconds to end after SIGTERM
 _RECORDER_GRACE = 60.0  # it may have a backlog to write
 _ENDS_BY_ITSELF = ("player",)
-_LAST_LINES, _LINE_LENGTH = 30, 500  # of a dead node's output
+_LAST_LINES, _LINE_LENGTH = 200, 500  # of a dead node's output
 
 
 class Died(UserError):
@@ -35,11 +42,16 @@ class Child:
     def __init__(self, spec: NodeSpec | Program, graph: str, show: Callable[[str], None]) -> None:
         self.name = spec.name
         self.kind = spec.kind if isinstance(spec, NodeSpec) else "program"
+        self.is_dismissed = False  # once it is, how its process ends is no crash
+        self._shared = tempfile.NamedTemporaryFile(prefix="gf-bookmark-")  # noqa: SIM115 (`reap` closes it)
+        self._shared.truncate(bookmark.SIZE)
+        self.bookmark = bookmark.Bookmark(self._shared.name)
         self._control, theirs = socket.socketpair()
         with theirs:
             self.process = subprocess.Popen(
                 [sys.executable, "-Pum", "geofriends.launch.child", str(theirs.fileno()), graph, self.name],
                 pass_fds=[theirs.fileno()],
+                env=os.environ | {bookmark.VARIABLE: self._shared.name},
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
@@ -47,7 +59,7 @@ class Child:
                 text=True,
                 errors="replace",
             )
-        self._words = self._control.makefile()
+        self._words = self._control.makefile("rb", buffering=0)  # unbuffered, so that `select` sees all
         self._output: deque[str] = deque(maxlen=_LAST_LINES)
         self._relay = threading.Thread(target=self._show_output, args=[show], daemon=True)
         self._relay.start()
@@ -60,14 +72,22 @@ class Child:
             self._control.sendall(line.encode() + b"\n")
 
     def expect(self, word: str) -> None:
-        if (line := self._words.readline().strip()) != word:
-            raise self._failure(line)
+        if (line := self._hear()) != word:
+            raise self.death(line.removeprefix("error "))
+
+    @property
+    def is_running(self) -> bool:
+        return self.process.poll() is None
 
     def check(self) -> None:
-        """Raises if the process has died."""
+        """Raises if the node has failed, or its process has died."""
         status = self.process.poll()
-        if status is not None and (status != 0 or self.kind not in ("program", *_ENDS_BY_ITSELF)):
-            raise self._failure()
+        while select.select([self._control], [], [], 0)[0] and (line := self._hear()):
+            if line.startswith("error "):
+                raise self.death(line.removeprefix("error "))
+        may_end = status == 0 and self.kind in ("program", *_ENDS_BY_ITSELF)
+        if status is not None and not (may_end or self.is_dismissed):
+            raise self.death()
 
     def signal(self, number: int) -> None:
         with contextlib.suppress(ProcessLookupError, PermissionError):
@@ -79,14 +99,27 @@ class Child:
         self.signal(signal.SIGKILL)  # also ends whatever it started
         self.process.wait()
         self._relay.join(_GRACE)
+        self._shared.close()
 
-    def _failure(self, said: str = "") -> Died:
-        self.reap(_GRACE)
+    def death(self, error: str = "") -> Died:
+        """A node that has told its `error` is left in the graph, where it holds a lockstep clock still."""
+        episode, frame = self.bookmark.moment
+        when = f" at frame {frame}" if episode else ""
+        if error:
+            self._relay.join(_GRACE)
+            text = f"{self.name}{when}: {error}"
+        else:
+            self.reap(_GRACE)
+            ending = describe_exit(self.process.returncode)
+            text, error = f"{self.name} {ending}{when}", f"its process {ending}"
+        output = tuple(self._output)
+        return Died(text, Crash(episode=episode, frame=frame, node=self.name, reason=error, output=output))
+
+    def _hear(self) -> str:
+        """Its next line, or nothing if it has ended."""
         with contextlib.suppress(OSError):
-            said = said or self._words.read()
-        error, ending = said.partition("error ")[2].strip(), describe_exit(self.process.returncode)
-        crash = Crash(node=self.name, reason=error or f"its process {ending}", output=tuple(self._output))
-        return Died(f"{self.name}: {error}" if error else f"{self.name} {ending}", crash)
+            return self._words.readline().decode().strip()
+        return ""
 
     def _show_output(self, show: Callable[[str], None]) -> None:
         assert self.process.stdout
@@ -123,15 +156,27 @@ class Supervisor:
             child = Child(spec, self._graph, self._show)
             (self._recorders if child.kind == "recorder" else self._others).append(child)
 
-    def start(self) -> None:
-        """No node joins the graph until all have checked their settings, and the recorder joins first."""
+    def start(self, joining: Callable[[], AbstractContextManager[None]] = contextlib.nullcontext) -> None:
+        """No node joins until all have checked their settings. Recorders go first, the rest in `joining`."""
         for child in self._others + self._recorders:
             child.expect("ready")
         for recorder in self._recorders:
             recorder.tell("go")
             recorder.expect("started")
-        for child in self._others:
-            child.tell("go")
+        with joining():
+            for child in self._others:
+                child.tell("go")
+
+    def await_agents(self) -> None:
+        """Gives them a moment with their last inputs, as a real-time clock has not. Raises if one fails."""
+        agents, began = [child for child in self._others if child.kind in PER_CHARACTER], time.time_ns()
+        while time.time_ns() - began < _GRACE * 1e9 and any(each.bookmark.done_ns < began for each in agents):
+            time.sleep(LOOK_EVERY)
+            self.check()
+
+    @property
+    def running(self) -> list[Child]:
+        return [child for child in self._others if child.is_running]
 
     def check(self) -> None:
         for child in self._recorders + self._others:
@@ -139,4 +184,4 @@ class Supervisor:
 
     @property
     def all_ended(self) -> bool:
-        return bool(self._others) and all(child.process.poll() is not None for child in self._others)
+        return bool(self._others) and not self.running

@@ -3,9 +3,11 @@
 import difflib
 import errno
 import signal
+import sysconfig
 import traceback
 from collections.abc import Iterable
 from pathlib import Path
+from types import FrameType
 
 _MACHINE_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO, errno.ENOMEM, errno.ENFILE)
 
@@ -45,10 +47,32 @@ def describe_exit(status: int) -> str:
 
 
 def describe(error: BaseException) -> str:
-    """An exception on one line, with the place that raised it."""
+    """An exception on one line, with its last place in the user's own code, or else in any."""
     places = [
-        place for place in traceback.extract_tb(error.__traceback__) if not place.filename.startswith("<")
+        (frame, line)
+        for frame, line in traceback.walk_tb(error.__traceback__)
+        if not frame.f_code.co_filename.startswith("<")
     ]
-    known = places and not isinstance(error, SyntaxError)
-    where = f" ({Path(places[-1].filename).name}, line {places[-1].lineno})" if known else ""
-    return f"{type(error).__name__}: {error}{where}"
+    if not places or isinstance(error, SyntaxError):
+        return f"{type(error).__name__}: {error}"
+    frame, line = ([place for place in places if not _is_library(place[0])] or places)[-1]
+    return f"{type(error).__name__}: {error} ({Path(frame.f_code.co_filename).name}, line {line})"
+
+
+def explain(error: Exception) -> str:
+    """Why a node has failed, on one line."""
+    return str(error) if isinstance(error, UserError) else describe(error)
+
+
+def print_traceback(error: Exception) -> None:
+    """Of a `UserError`, only that of its cause, which is what the user's own code raised."""
+    if raised := error.__cause__ if isinstance(error, UserError) else error:
+        traceback.print_exception(raised)
+
+
+def _is_library(frame: FrameType) -> bool:
+    path, package = Path(frame.f_code.co_filename), str(frame.f_globals.get("__package__"))
+    is_installed = not {"site-packages", "dist-packages"}.isdisjoint(path.parts)
+    return (
+        is_installed or package.startswith("geofriends.") or path.is_relative_to(sysconfig.get_path("stdlib"))
+    )

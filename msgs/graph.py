@@ -33,7 +33,10 @@ class NodeInfo(Message, kw_only=True):
 
 
 class Crash(Message, kw_only=True):
-    """A node has died. Whatever started it says so, since it may not be able to."""
+    """A node has died. Whatever started it says so, since it may not be able to.
+
+    `episode` and `frame` are those of the message that it was handling, if it was handling one.
+    """
 
     node: str
     reason: str

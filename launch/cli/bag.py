@@ -61,7 +61,7 @@ def info(path: LogPath, json: Json = False) -> None:
 
     log, counts, seconds = Log(path), Counter[str](), 0.0
     episodes: list[dict[str, Any]] = []
-    crashes: list[dict[str, str]] = []
+    crashes: list[dict[str, Any]] = []
     parameters: dict[str, Any] = {}
     for seconds, packet in timed(log):  # noqa: B007 (the last one is the length)
         counts[packet.topic] += 1
@@ -73,7 +73,8 @@ def info(path: LogPath, json: Json = False) -> None:
             case Result(completed=completed, diamonds=diamonds, seconds=taken) if episodes:
                 episodes[-1] |= {"completed": completed, "diamonds": diamonds, "seconds": taken}
             case Crash() as crash:
-                crashes.append({"node": crash.node, "reason": crash.reason})
+                when = {"frame": crash.frame} if crash.frame else {}
+                crashes.append({"node": crash.node, **when, "reason": crash.reason})
             case NodeInfo() as node:
                 parameters[node.spec.name] = node.parameters
     facts = {

@@ -4,7 +4,6 @@ import bdb
 import contextlib
 import os
 import re
-import traceback
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
@@ -39,7 +38,7 @@ from geofriends.launch.pairs import is_pair
 from geofriends.launch.params_file import FOR_PROGRAMS, ParameterFiles
 from geofriends.launch.tally import Summary
 from geofriends.msgs.bus.directory import Directory
-from geofriends.msgs.errors import UserError, already_exists, describe, unknown
+from geofriends.msgs.errors import UserError, already_exists, explain, print_traceback, unknown
 from geofriends.msgs.game import ROLES, Role, characters_of
 from geofriends.msgs.graph import Crash, NodeSpec
 from geofriends.nodes.runtime.kinds import KINDS, PER_CHARACTER, make_node
@@ -198,21 +197,23 @@ def spin(spec: NodeSpec, graph: str) -> None:
     try:
         host.spin(graph, on_started=lambda: host.node.log.info("running in the graph %r", graph))
     except Exception as error:
-        if isinstance(error, PlannerFault) and error.__cause__:  # the user's own code, which they debug
-            traceback.print_exception(error.__cause__)
+        if isinstance(error, PlannerFault):  # any other traceback is printed as the program ends
+            print_traceback(error)
         if host.sender and not isinstance(error, bdb.BdbQuit):  # it had joined the graph
-            _announce_crash(graph, spec.name, error)
+            episode, frame = host.bookmark.moment
+            if episode:
+                host.node.log.error("failed at frame %d", frame)
+            _announce_crash(graph, Crash(episode=episode, frame=frame, node=spec.name, reason=explain(error)))
         raise
 
 
-def _announce_crash(graph: str, node: str, error: Exception) -> None:
+def _announce_crash(graph: str, crash: Crash) -> None:
     from geofriends.msgs import topics
     from geofriends.msgs.bus import crashes
     from geofriends.msgs.bus.bus import Bus
 
-    reason = str(error) if isinstance(error, UserError) else describe(error)
     with contextlib.suppress(UserError, OSError), Bus(graph, "/_run", [topics.CRASH]) as bus:
-        crashes.announce(bus, Crash(node=node, reason=reason))
+        crashes.announce(bus, crash)
 
 
 def _parse_role(name: str) -> Role:

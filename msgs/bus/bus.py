@@ -18,6 +18,9 @@ from geofriends.msgs.message import Custom, Header, Message
 from geofriends.msgs.topics import TYPES, Topic
 from geofriends.msgs.wire import Packet
 
+STARTING = "/_starting"  # a launch keeps this in the graph until all its nodes and programs have joined
+
+_STARTING_LOOK = 0.02  # seconds
 _HELLO = b"~"  # and the node's id: subscribing to this is how a node says that it has connected
 _HEARTBEAT_EVERY = 1.0  # seconds
 _BUSY_WAIT = 0.003  # while messages come quicker than this, polling three sockets costs too much
@@ -116,6 +119,7 @@ class Bus:
 
     def await_subscribers(self, limit: float = math.inf) -> None:
         """Returns once every running node that subscribes to our topics is sure to get them."""
+        self._await_launch(time.monotonic() + limit)
         started, said = time.monotonic(), ""
         while (waited := time.monotonic() - started) < limit:
             late = [
@@ -137,10 +141,24 @@ class Bus:
                 alive = {card.id for card in self.directory.cards()}
                 self._leaving |= {peer.id: math.inf for peer in late if peer.id not in alive}
 
+    def _await_launch(self, deadline: float) -> None:
+        """Nobody speaks before all of a launch can hear."""
+        if not any(peer.name == STARTING for peer in self.peers.values()):
+            return
+        while any(card.name == STARTING for card in self.directory.cards()) and time.monotonic() < deadline:
+            time.sleep(_STARTING_LOOK)
+        for card in self.directory.cards():
+            self._connect(card)
+
     def subscribers(self, topic: str) -> list[str]:
         """The names of the connected nodes that ask for this very topic."""
         connected = (peer for peer in self.peers.values() if peer.id in self._connected)
         return [peer.name for peer in connected if topic in peer.subscribes]
+
+    @property
+    def is_idle(self) -> bool:
+        """Whether no message is waiting to be received."""
+        return not self._inbox.poll(0)
 
     def has_listener(self, topic: str) -> bool:
         return self._reliable.wants(self._prefixes[topic]) or self._lossy.wants(self._prefixes[topic])

@@ -3,6 +3,7 @@
 import contextlib
 import inspect
 import math
+import threading
 import time
 from collections.abc import Callable
 from typing import Any
@@ -11,12 +12,14 @@ from geofriends.msgs.bus.bus import Bus, Left
 from geofriends.msgs.message import Event, Message
 from geofriends.msgs.signals import on_ending
 from geofriends.msgs.wire import Packet
+from geofriends.nodes.runtime.bookmark import Bookmark
 from geofriends.nodes.runtime.compiling import watching_compiler
 from geofriends.nodes.runtime.host import Host
 from geofriends.nodes.runtime.node import Node
 
 _CATCH_UP = 0.05  # the most seconds by which a late clock runs fast to make up
 _DRAIN = 0.05
+_WAKE_EVERY = 0.1  # seconds, to move the bookmark and to see whether another thread has set `finished`
 _LOSSY_START = 1.5  # seconds that a lossy node waits for its subscribers, one of which may be at a breakpoint
 
 
@@ -31,6 +34,8 @@ class ProcessHost(Host):
         super().__init__(node, sender="")
         self._alarm: float | None = None
         self._last_alarm = 0.0
+        self.bookmark = Bookmark()
+        self._sent_ns: list[int] = []  # when the latest inputs were sent
 
     def send(self, topic: str, message: Message) -> None:
         self.bus.publish(topic, message)
@@ -45,13 +50,21 @@ class ProcessHost(Host):
         now = time.monotonic()
         self._alarm = (self._last_alarm if now - self._last_alarm < seconds + _CATCH_UP else now) + seconds
 
-    def spin(self, graph: str, on_started: Callable[[], None], quiet: float = 1.0) -> None:
+    def spin(
+        self,
+        graph: str,
+        on_started: Callable[[], None],
+        quiet: float = 1.0,
+        on_failed: Callable[[Exception], None] = lambda _: None,
+    ) -> None:
         """Runs the node until it is finished or a signal stops it.
 
         After `quiet` seconds with no input, it says what it is waiting for.
+        If a callback raises, `on_failed` is called while the node is still in the graph.
         """
-        node = self.node
-        on_ending(self._on_signal)
+        node, self.bookmark.done_ns = self.node, time.time_ns()
+        if threading.current_thread() is threading.main_thread():  # no other gets signals
+            on_ending(self._on_signal)
         services = {name: _help(service) for name, service in node.services.items()}
         options: dict[str, Any] = {"everything": bool(node.tap), "lossy": node.lossy, "services": services}
         with contextlib.suppress(Stop), contextlib.ExitStack() as cleanup:
@@ -63,20 +76,28 @@ class ProcessHost(Host):
             cleanup.callback(node.stop)
             on_started()
             with watching_compiler(self.bus.registration.set_compiling):
-                self._loop(quiet)
+                try:
+                    self._loop(quiet)
+                except Exception as error:
+                    node.interruptible = False  # no signal may turn a crash into a clean end
+                    on_failed(error)
+                    raise
             if node.interruptible:
                 self.bus.close(linger=None)  # it finished by itself: its last word must arrive
             else:
                 self._drain()
+        self.bookmark.moment, self.bookmark.done_ns = (0, 0), 0
 
     def _loop(self, quiet: float) -> None:
         node, reported, last_input = self.node, None, time.monotonic()
         while not node.finished:
-            wait = quiet if self._alarm is None else self._alarm - time.monotonic()
-            if received := self.bus.receive(wait):
+            wait = math.inf if self._alarm is None else self._alarm - time.monotonic()
+            if received := self.bus.receive(min(wait, _WAKE_EVERY)):
                 self._dispatch(received)
                 last_input = time.monotonic()
-            elif time.monotonic() - last_input >= quiet:
+            elif self.bus.is_idle:
+                self.bookmark.done_ns = time.time_ns()
+            if time.monotonic() - last_input >= quiet:
                 awaited = node.waiting_for()
                 if awaited and awaited != reported:
                     node.log.info("waiting for %s", awaited)
@@ -89,10 +110,17 @@ class ProcessHost(Host):
         if isinstance(received, Left):
             self.notify(Event("left", received.id))
             return
+        self.bookmark.moment = received.message.episode, received.message.frame
         if self.node.tap:
             self.node.tap(received)
         if received.topic in self._callbacks:
             self.deliver(received.topic, received.message)
+        self.bookmark.moment = 0, 0
+        # The bus takes from each peer in turn, so none has a message that is older than a whole round.
+        self._sent_ns.append(received.header.time_ns or time.time_ns())
+        if len(self._sent_ns) > len(self.bus.peers):
+            self.bookmark.done_ns = min(self._sent_ns)
+            self._sent_ns.clear()
 
     def _drain(self) -> None:
         """Takes in what was sent before the signal, however long the backlog."""

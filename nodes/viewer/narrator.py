@@ -49,7 +49,7 @@ class Narrator:
                 yield from self.left(str(cause.value))
         if isinstance(message, Level):
             yield from self._begin(message)
-        elif self._level and message.episode in (0, self._level.episode):
+        elif self._level and (message.episode in (0, self._level.episode) or isinstance(message, Crash)):
             yield from self._tell(packet, self._level)
         else:
             self._early.append(packet)
@@ -100,7 +100,8 @@ class Narrator:
             case Request() | Reply():
                 yield from self._changes.add(packet, self._frame)
             case Crash():
-                yield mark("crash", self._frame, describe_crash(message), output=message.output)
+                frame = message.frame if message.episode == level.episode else self._frame
+                yield mark("crash", frame, describe_crash(message), output=message.output)
 
     def _on_state(self, state: State, level: Level) -> Iterator[Entry]:
         self._frame, caught = state.frame, sum(state.caught)

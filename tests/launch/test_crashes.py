@@ -4,7 +4,10 @@ import signal
 
 import pytest
 
-from support import EXAMPLES, FAULTY, messages
+from geofriends.msgs.log.reader import Log
+from geofriends.nodes.viewer.narrator import Narrator
+
+from support import EXAMPLES, FAULTY, messages, write_world
 
 FLAT = EXAMPLES / "flat.xml"
 
@@ -15,6 +18,34 @@ def test_a_launch_records_a_segmentation_fault_in_a_log_that_verifies_and_export
     assert facts["crashes"] == [{"node": "/circle/planner", "reason": "its process was killed by SIGSEGV"}]
     gf("bag", "verify", "run.mcap", "--planner", f"{FAULTY}:Segfaults")
     gf("bag", "export", "run.mcap", "-o", "run.json.mcap")
+
+
+@pytest.mark.parametrize(
+    ("how", "node", "clock"),
+    [
+        ("planner", "/circle/planner", ["--speed", "max"]),
+        ("planner", "/circle/planner", ["--realtime", "--speed", "2"]),
+        ("follower", "/circle/controller", ["--speed", "max"]),
+        ("segfault", "/circle/planner", ["--speed", "max"]),
+    ],
+)
+def test_a_crash_just_before_the_end_fails_the_launch_at_its_own_frame(gf, tmp_path, how, node, clock):
+    world, log = write_world(tmp_path / "w.xml", circle=(400, 720), time_limit=1), tmp_path / "run.mcap"
+    words = "--world", world, "--planner", f"{FAULTY}:FailsLate", f"planner.how:={how}", "--record", log
+    done = gf("launch", "circle", *words, *clock, status=1)
+    last = done.stderr.splitlines()[-1]
+    assert last.startswith(f"gf: {node} ")
+    assert "at frame 90" in last
+    (crash,) = messages(log, "/crash")
+    assert (crash["node"], crash["frame"]) == (node, 90)
+    narrator = Narrator()
+    marks = [entry.value for packet in Log(log) for entry in narrator.add(packet) if entry.kind == "Mark"]
+    assert [mark["frame"] for mark in marks if mark["kind"] == "crash"] == [90]
+    if how != "segfault":
+        assert "(faulty_planners.py, line" in last
+        assert '    json.loads("late")' in crash["output"]
+    if how != "segfault" and "max" in clock:
+        assert messages(log, "/state")[-1]["frame"] == 90
 
 
 def test_a_node_that_runs_by_itself_tells_the_recorder_what_it_raised(gf, tmp_path):
