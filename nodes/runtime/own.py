@@ -1,5 +1,7 @@
 """The base of a user's own node, with the method names of rclpy. docs/own-node.md has an example."""
 
+import functools
+import inspect
 import math
 import time
 from collections.abc import Callable
@@ -9,7 +11,7 @@ from typing import Any, ClassVar, Generic
 from msgspec import Struct
 
 from geofriends.msgs.bus import client
-from geofriends.msgs.errors import UserError
+from geofriends.msgs.errors import FatalError, UserError
 from geofriends.msgs.graph import NodeSpec, Request
 from geofriends.msgs.message import Event, Message
 from geofriends.msgs.plain import plain, typed
@@ -53,6 +55,8 @@ class OwnNode(Node):
         super().__init__(spec, {"": self.parameter_type()})
         self._graph = graph
         self._timers: list[_Timer] = []
+        for hook in (self.setup, self.start, self.stop):
+            _plain(hook)
         self.setup()
 
     def setup(self) -> None:
@@ -69,21 +73,21 @@ class OwnNode(Node):
     def create_subscription(self, kind: type[M], topic: str, callback: Callable[[M], Any]) -> None:
         if any(each.name == topic_name(topic) for each in self.subscriptions):
             raise UserError(f"{self.name} already subscribes to {topic}; do both things in one callback")
-        self.subscriptions[self._topic(kind, topic)] = callback
+        self.subscriptions[self._topic(kind, topic)] = _plain(callback)
 
     def create_service(self, name: str, callback: Callable[..., Any]) -> None:
         """The callback's arguments are the request, and what it returns is the answer."""
         self._check_in_setup()
         if not name.isidentifier() or name in self.services:
             raise UserError(f"{name!r} cannot name a service: it must be one word, and not taken")
-        self.services[name] = callback
+        self.services[name] = _plain(callback)
 
     def create_timer(self, seconds: float, callback: Callable[[], object]) -> None:
         """Calls back this often, by the wall clock."""
         self._check_in_setup()
         if not 0 < seconds < math.inf:
             raise UserError(f"a timer's period must be a positive number of seconds, not {seconds}")
-        self._timers.append(_Timer(seconds, callback))
+        self._timers.append(_Timer(seconds, _plain(callback)))
 
     def call(self, service: str, /, timeout: float = 60.0, **arguments: Any) -> Any:
         """Calls another node's service, such as /simulator/pause, and waits for the answer."""
@@ -125,3 +129,25 @@ class OwnNode(Node):
     def _check_in_setup(self) -> None:
         if hasattr(self, "port"):
             raise UserError("create publishers, subscriptions, services and timers in setup()")
+
+
+def _plain(callback: Callable[..., Any]) -> Callable[..., Any]:
+    """Refuses a callback whose body a call would not run. A lambda hides that until it is called."""
+    if not callable(callback):
+        raise UserError(f"a callback must be a function, not {callback!r}; leave out the () after its name")
+    name = getattr(callback, "__name__", "a callback")
+    advice = f"{name} is async, but a node has no event loop; write it with a plain def"
+    for function in (callback, type(callback).__call__):
+        if inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function):
+            raise UserError(advice)
+        if inspect.isgeneratorfunction(function):
+            raise UserError(f"{name} has a yield, so calling it would not run it")
+
+    @functools.wraps(callback)
+    def checked(*arguments: Any, **named: Any) -> Any:
+        if inspect.iscoroutine(answer := callback(*arguments, **named)):
+            answer.close()
+            raise FatalError(advice.replace(name, answer.__name__, 1))
+        return answer
+
+    return checked

@@ -1,6 +1,10 @@
+import asyncio
+import functools
 import re
 import signal
 import sys
+import threading
+import types
 
 import numpy as np
 import pytest
@@ -63,8 +67,57 @@ spin(Caller)
         gf.call("/caller", "ask", what="sing")
 
 
+class Once(OwnNode):
+    def setup(self):
+        self.create_timer(0.01, self.ring)
+
+    def ring(self):
+        print(f"{self.name} rang")
+        self.finished = True
+
+
+def test_spin_returns_in_a_notebook_and_leaves_its_signals_as_they_were(graph, monkeypatch, capsys):
+    class Interrupted(Once):
+        def ring(self):
+            signal.raise_signal(signal.SIGINT)
+
+    async def cell():
+        before = signal.getsignal(signal.SIGINT)
+        spin(Interrupted)
+        spin(Once)
+        spin(Once, ["-r", "__node:=again"])
+        assert signal.getsignal(signal.SIGINT) == before
+
+    monkeypatch.setitem(sys.modules, "ipykernel", types.ModuleType("ipykernel"))
+    monkeypatch.setattr(sys, "argv", ["ipykernel_launcher.py", "-f", "kernel-1.json"])
+    asyncio.run(cell())
+    assert capsys.readouterr().out == "/once rang\n/again rang\n"
+
+
+def test_spin_runs_in_a_thread_of_a_program_with_options_of_its_own(graph, monkeypatch, capsys):
+    monkeypatch.setattr(sys, "argv", ["mine.py", "--epochs", "3", "-r", "__node:=aside"])
+    thread = threading.Thread(target=spin, args=[Once])
+    thread.start()
+    thread.join()
+    assert capsys.readouterr().out == "/aside rang\n"
+
+
 class Plan(Message):
     pass
+
+
+class Waits:
+    async def __call__(self, *_):
+        pass
+
+
+def test_an_async_hook_is_refused_and_so_is_a_coroutine_from_a_lambda():
+    with pytest.raises(UserError, match="is async"):
+        type("Mine", (OwnNode,), {"start": Waits.__call__})(NodeSpec("mine"), "test")
+    node = OwnNode(NodeSpec("mine"), "test")
+    node.create_service("nap", lambda: asyncio.sleep(1))
+    with pytest.raises(UserError, match="sleep is async"):
+        node.services["nap"]()
 
 
 @pytest.mark.parametrize(
@@ -77,6 +130,9 @@ class Plan(Message):
         (lambda node: [node.create_subscription(State, "state", print) for _ in "ab"], "already subscribes"),
         (lambda node: node.create_service("get_parameter", print), "not taken"),
         (lambda node: node.create_timer(0, print), "positive number"),
+        (lambda node: node.create_timer(1, functools.partial(asyncio.sleep, 1)), "is async"),
+        (lambda node: node.create_subscription(State, "/state", Waits()), "is async"),
+        (lambda node: node.create_service("nap", asyncio.sleep), "sleep is async"),
     ],
 )
 def test_a_mistake_in_setup_is_named(mistake, cause):
