@@ -1,5 +1,6 @@
 """Values as the cells of a CSV file."""
 
+import json
 from typing import Any
 
 import msgspec
@@ -12,11 +13,16 @@ def as_cells(value: Any, column: str = "") -> dict[str, Any]:
         return {name: cell for cells in inner for name, cell in cells.items()}
     if value is None:
         return {}
-    return {
-        spreadsheet_text(column or "value"): spreadsheet_text(value)
-        if isinstance(value, str)
-        else msgspec.json.encode(value).decode()
-    }
+    return {spreadsheet_text(column or "value"): _cell(value)}
+
+
+def _cell(value: Any) -> str:
+    """msgspec's JSON would make null of an infinity or a NaN."""
+    if isinstance(value, str):
+        return spreadsheet_text(value)
+    if isinstance(value, float):
+        return str(value)
+    return json.dumps(msgspec.to_builtins(value, str_keys=True), ensure_ascii=False, separators=(",", ":"))
 
 
 def spreadsheet_text(text: str) -> str:

@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from mcap.reader import make_reader
 from msgspec.json import encode
 
+from geofriends.launch.cells import as_cells
 from geofriends.msgs import wire
 from geofriends.msgs.agent import Status
 from geofriends.msgs.errors import UserError
@@ -197,3 +198,10 @@ def test_the_manuals_pandas_example_runs(gf, tmp_path, monkeypatch):
     exec(code, names := {})
     assert list(names["run"]["move"]) == [each["move"] for each in messages(FORMAT_1, "/circle/action")]
     assert (tmp_path / "run.png").stat().st_size
+
+
+def test_a_csv_keeps_infinities_and_their_signs():
+    cells = as_cells(
+        {"far": math.inf, "a": {"near": -math.inf, "b": math.nan}, "c": [{"é": (-math.inf, b"x")}]}
+    )
+    assert cells == {"far": "inf", "a.near": "-inf", "a.b": "nan", "c": '[{"é":[-Infinity,"eA=="]}]'}
