@@ -2,7 +2,9 @@
 
 import csv
 import io
+import itertools
 import math
+import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
@@ -11,6 +13,8 @@ from typing import Literal, TypeVar, get_origin
 import msgspec
 
 from geofriends.msgs.errors import UserError
+
+_TITLE_LINES = 100
 
 S = TypeVar("S", bound=msgspec.Struct)
 _fields = cache(msgspec.structs.fields)
@@ -22,38 +26,46 @@ class Sheet:
     def __init__(self, path: Path, data: bytes, required: Sequence[str]) -> None:
         self._path = path
         try:
-            text = data.decode("utf-8-sig")
-            first = next(iter(text.lstrip().splitlines()), "")
-            self.delimiter = csv.Sniffer().sniff(first, ",;\t").delimiter
+            lines = io.StringIO(data.decode("utf-8-sig"), newline="").readlines() or [""]
         except UnicodeDecodeError:
             raise UserError(f"{path}: not UTF-8 text; save it as CSV in UTF-8") from None
-        except csv.Error:
-            raise UserError(f"{path}: its first line must be the header: {', '.join(required)}") from None
-        self.newline = next(end for end in ("\r\n", "\r", "\n", "") if f"{first}{end}" in text) or "\n"
-        lines = io.StringIO(text, newline="")
-        self._reader = csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True)
-        self.header = next(self._filled(), [])
+        self._start, self.delimiter = _find_header(lines[:_TITLE_LINES], required)
+        self.title = "".join(lines[: self._start])  # all that is above the header
+        self.newline = lines[self._start][len(lines[self._start].rstrip("\r\n")) :] or "\n"
+        self._reader = csv.reader(lines[self._start :], delimiter=self.delimiter, skipinitialspace=True)
+        self.header = [name.strip() for name in next(self._filled(), [])]
         self.columns = [name.lower() for name in self.header]
-        self.cells: list[str] = []  # of the row that was read last
+        self.cells: list[str] = []  # of the row that was read last, with any spaces that they have
         if missing := [name for name in required if name not in self.columns]:
             raise self.error(f"the header lacks {', '.join(missing)}")
 
     def __iter__(self) -> Iterator[dict[str, str]]:
         for cells in self._filled():
+            self.cells, cells = cells, [cell.strip() for cell in cells]
             if any(cells[len(self.columns) :]):
                 raise self.error("more cells than columns; is there a decimal comma?")
-            self.cells = cells
             yield {name: cell for name, cell in zip(self.columns, cells, strict=False) if cell}
 
     def error(self, reason: object) -> UserError:
         """About the row that was read last."""
-        return UserError(f"{self._path}, line {self._reader.line_num}: {reason}")
+        return UserError(f"{self._path}, line {self._start + max(1, self._reader.line_num)}: {reason}")
 
     def _filled(self) -> Iterator[list[str]]:
         try:
-            yield from (cells for row in self._reader if any(cells := [cell.strip() for cell in row]))
+            yield from (cells for cells in self._reader if any(map(str.strip, cells)))
         except csv.Error as error:
             raise self.error(error) from None
+
+
+def _find_header(lines: Sequence[str], required: Sequence[str]) -> tuple[int, str]:
+    """The first line, and its delimiter, with the most of these names. Excel's `sep=` may offer one more."""
+    delimiters = [",", ";", "\t", *re.findall(r'^"?sep=([^\w\s"])', lines[0], re.IGNORECASE)]
+
+    def named(place: tuple[int, str]) -> int:
+        cells = lines[place[0]].lower().replace('"', "").split(place[1])
+        return len({cell.strip() for cell in cells}.intersection(required))
+
+    return max(itertools.product(range(len(lines)), delimiters), key=named)
 
 
 def convert_cells(cells: dict[str, str], kind: type[S]) -> S:

@@ -2,7 +2,10 @@
 
 import csv
 import hashlib
+import os
 import re
+from collections import Counter
+from functools import cached_property
 from pathlib import Path, PurePath
 from typing import Any
 
@@ -19,7 +22,6 @@ from geofriends.nodes.runtime.reading import quoted
 FORMAT_VERSION = 3
 COLUMNS = {
     1: (*(name for name in Summary.__struct_fields__ if name != "game"), "error"),
-    2: (*Summary.__struct_fields__, "error"),
     3: Row.__struct_fields__,
 }
 _DECIMALS = [each.name for each in msgspec.structs.fields(Row) if each.type is float]
@@ -28,7 +30,7 @@ _STARTS = (r"\d*", "[a-z]*", ".*", r"\d*", "([TF][a-z]*)?", *[r"[\d.e+-]*"] * 8)
 
 
 class Origins(Struct):
-    """How the command line named each one, with paths relative to the folder. Old formats did not say."""
+    """How the command line named each one, with paths relative to the folder. Format 1 did not say."""
 
     worlds: dict[str, str] = {}
     planners: dict[str, list[str]] = {}
@@ -66,7 +68,7 @@ def read_settings(folder: Path) -> Settings | None:
     except (FileNotFoundError, NotADirectoryError, IsADirectoryError, ValueError, RecursionError):
         return None
     if isinstance(version := stored.get("format_version"), int) and version not in COLUMNS:
-        raise UserError(f"{folder} has format {version}, and this geofriends reads 1 to {FORMAT_VERSION}")
+        raise UserError(f"{folder} has format {version}, and this geofriends reads 1 and {FORMAT_VERSION}")
     if not stored.keys() >= {"format_version", "worlds", "planners", "code"}:
         return None
     try:
@@ -81,18 +83,21 @@ class Folder:
     def __init__(self, path: Path, settings: Settings, written: bytes, to_resume: bool = False) -> None:
         self.path, self.settings, self.whole = path, settings, written
         self.lines: list[tuple[list[str], Row]] = []  # each row beside its cells as they are in the file
-        self.sheet = self._sheet(COLUMNS[settings.format_version])
+        self.sheet = self._sheet()
         # runs.csv is upgraded before settings.json, and a power cut may come between.
         self.version = FORMAT_VERSION if "from_format" in self.sheet.columns else settings.format_version
         if self._is_cut(last := written.splitlines(keepends=True)[-1]):
             self.whole = written.removesuffix(last)
-            self.sheet = self._sheet(())
-        names = {as_cell(name): name for name in (*settings.worlds, *settings.planners)}
+            self.sheet = self._sheet()
+        names = {"world": _by_cell(settings.worlds), "planner": _by_cell(settings.planners)}
         # New rows would have points, which the spreadsheet that wrote the commas would misread.
         commas = not to_resume and self._has_decimal_commas()
         for cells in self.sheet:
+            for column, cell in zip(self.sheet.columns, self.sheet.cells, strict=False):
+                if name := (known := names.get(column, {})).get(cell) or known.get(cell.strip()):
+                    cells[column] = name
             try:
-                row = self._migrated(_with_points(cells) if commas else cells, names)
+                row = self._migrated(_with_points(cells) if commas else cells)
             except ValueError as error:
                 raise self.sheet.error(error) from None
             self.lines.append((self.sheet.cells, row))
@@ -115,23 +120,29 @@ class Folder:
         return self.settings.earlier if row.from_format and self.settings.earlier else self.settings
 
     def log_of(self, row: Row) -> Path | None:
-        log = self.path / "failed" / log_name(row)
-        return log if not row.completed and log.is_file() else None
+        old = _old_log_name(row)
+        names = [log_name(row), old] if self._old_log_names[old.casefold()] == 1 else [log_name(row)]
+        logs = (self.path / "failed" / name for name in names if not row.completed)
+        return next(filter(os.path.isfile, logs), None)
 
-    def _sheet(self, required: tuple[str, ...]) -> Sheet:
-        return Sheet(self.path / "runs.csv", self.whole, required)
+    @cached_property
+    def _old_log_names(self) -> Counter[str]:
+        """A log whose name several runs shared may be any of theirs."""
+        return Counter(_old_log_name(row).casefold() for row in self.rows.values() if not row.completed)
+
+    def _sheet(self) -> Sheet:
+        return Sheet(self.path / "runs.csv", self.whole, COLUMNS[self.settings.format_version])
 
     def _has_decimal_commas(self) -> bool:
-        return self.sheet.delimiter == ";" and any("," in each.get("seconds", "") for each in self._sheet(()))
+        return self.sheet.delimiter == ";" and any("," in each.get("seconds", "") for each in self._sheet())
 
-    def _migrated(self, cells: dict[str, str], names: dict[str, str]) -> Row:
+    def _migrated(self, cells: dict[str, str]) -> Row:
         known = {name: cell for name, cell in cells.items() if name in COLUMNS[self.version]}
         row = convert_cells(({"game": "simulator"} if self.version == 1 else {}) | known, Row)
         if not (0 <= row.diamonds <= row.total_diamonds and row.seconds >= 0 and row.time_limit > 0):
             raise ValueError("its diamonds or its times are not possible")
-        row.world, row.planner = names.get(row.world, row.world), names.get(row.planner, row.planner)
         if self.version < FORMAT_VERSION:
-            row.from_format, row.parameters = self.version, _old_parameters(row, self.settings)
+            row.from_format, row.parameters = self.version, _old_parameters(self.settings)
         if row.from_format == 1 and row.character == "both" and "+" not in row.planner:
             row.planner = f"{row.planner}+{row.planner}"  # there were no teams, and one name stood for both
         return row
@@ -143,36 +154,27 @@ class Folder:
         text = line.rstrip(b"\0").decode(errors="ignore")
         world, *rest = next(csv.reader([text], delimiter=self.sheet.delimiter)) or [""]
         cells = dict(zip(self.sheet.columns[1:], rest, strict=False))
-        if self.version == FORMAT_VERSION:
-            last = cells.get("parameters", "")
-            is_whole = last == "{}" or (last.endswith("}") and _is_json(last))
-        else:
-            is_whole = "error" in cells or cells.get("game") in ("simulator", "official")
-            is_whole = is_whole or len(rest) >= len(self.sheet.columns) - 1
+        is_whole = _is_json(cells.get("parameters", "")) if self.version > 1 else "error" in cells
         return (
-            not is_whole
+            (not is_whole or text.count('"') % 2 == 1)
             and self.sheet.columns[:5] == list(COLUMNS[1][:5])
             and any(as_cell(name).startswith(world) for name in self.settings.worlds)
             and all(re.fullmatch(start, cell) for start, cell in zip(_STARTS, rest, strict=False))
         )
 
 
-def _old_parameters(row: Row, settings: Settings) -> dict[str, Any]:
-    """Format 1 kept them as typed, by the kind of node, and format 2 by planner and node, with the remaps."""
-    if settings.format_version == 1:
-        return {
-            f"{kind}.{name}": quoted(value) if isinstance(value, str) else value
-            for kind, values in settings.parameters.items()
-            for name, value in values.items()
-        }
-    roles = ("circle", "rectangle") if row.character == "both" and "+" in row.planner else (row.character,)
-    nodes = ("simulator", *(f"{role}/{kind}" for role in roles for kind in ("planner", "controller")))
+def _old_parameters(settings: Settings) -> dict[str, Any]:
+    """Format 1 kept them as typed, by the kind of node."""
     return {
-        f"{node}.{name}": value
-        for node in nodes
-        for name, value in settings.parameters.get(f"{row.planner}: /{node}", {}).items()
-        if "/" not in name
+        f"{kind}.{name}": quoted(value) if isinstance(value, str) else value
+        for kind, values in settings.parameters.items()
+        for name, value in values.items()
     }
+
+
+def _by_cell(names: list[str]) -> dict[str, str]:
+    """A spreadsheet may have trimmed a name's spaces, or added some."""
+    return {as_cell(name).strip(): name for name in names} | {as_cell(name): name for name in names}
 
 
 def _with_points(cells: dict[str, str]) -> dict[str, str]:
@@ -197,7 +199,17 @@ def as_cell(value: object) -> str:
 
 
 def log_name(row: Row) -> str:
-    """A variant's label may be long or lose its signs here, so its hash keeps the name apart."""
+    """The words are for people, and the hash keeps names apart however they are cut or a disk folds them."""
+    digest = hashlib.sha256(msgspec.json.encode(key_of(row))).hexdigest()[:16]
+    world, player = (
+        re.sub(r"[^\w.+-]", "_", name.replace(":=", "_")).encode()[:80].decode(errors="ignore")
+        for name in (row.world, row.player)
+    )
+    return f"{world.lstrip('.-')}-{row.level}-{player}-seed{row.seed}-{digest}.mcap"
+
+
+def _old_log_name(row: Row) -> str:
+    """As earlier releases named it."""
     planner = "+".join(dict.fromkeys(row.planner.split("+"))) if row.from_format == 1 else row.planner
     digest = hashlib.sha256(row.player.encode()).hexdigest()[:8]
     variant = (

@@ -4,19 +4,17 @@ import csv
 import fcntl
 import io
 import os
-import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
+from geofriends.launch.bench.experiment import differences, merged, settings_of
 from geofriends.launch.bench.folder import (
     COLUMNS,
     FORMAT_VERSION,
     Folder,
-    Origins,
-    Settings,
     as_cell,
     log_name,
     read_settings,
@@ -25,10 +23,8 @@ from geofriends.launch.bench.jobs import Job
 from geofriends.launch.bench.rows import Key, Row, Scoring, key_of
 from geofriends.msgs.errors import UserError
 from geofriends.msgs.files import replacing
-from geofriends.msgs.game import ROLES
 
 _OURS = ("runs.csv", "chart.png", "failed", "settings.json")
-_SHARED = ("game", "worlds", "planners", "followers", "files", "parameters", "score", "code", "versions")
 
 
 class Store:
@@ -49,7 +45,9 @@ class Store:
             fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             raise UserError(f"another benchmark is writing to {folder}") from None
-        self._settings, stored = _shared_by(jobs, scoring, folder), read_settings(folder)
+        self._settings, stored = settings_of(jobs, scoring, folder), read_settings(folder)
+        if len(set(map(as_cell, self._settings.worlds))) < len(self._settings.worlds):
+            raise UserError("two of the worlds' names would be the same in runs.csv; rename one")
         if not stored and (found := [name for name in _OURS if os.path.lexists(folder / name)]):
             raise UserError(
                 f"{folder} has a {found[0]}, but no benchmark's settings.json; choose another --out"
@@ -57,7 +55,7 @@ class Store:
         written = self._path.read_bytes() if self._path.exists() else b""
         old = Folder(folder, stored, written, to_resume=True) if stored and written else None
         if old and old.rows:
-            self._check_settings(old)
+            self._join(old, jobs)
         else:
             if old and old.version < FORMAT_VERSION:
                 self._path.unlink()  # it is only a header
@@ -83,12 +81,16 @@ class Store:
         self._file.close()
         os.close(self._lock)
 
-    def _line(self, cells: Iterable[str]) -> bytes:
+    def _line(self, cells: Sequence[str]) -> bytes:
+        # A reader skips the spaces that begin a cell, unless they are in quotes.
+        quoting: Any = csv.QUOTE_ALL if any(cell.startswith(" ") for cell in cells) else csv.QUOTE_MINIMAL
         line = io.StringIO()
-        csv.writer(line, delimiter=self._delimiter, lineterminator=self._newline).writerow(cells)
+        csv.writer(line, delimiter=self._delimiter, lineterminator=self._newline, quoting=quoting).writerow(
+            cells
+        )
         return line.getvalue().encode()
 
-    def _append(self, cells: Iterable[str]) -> None:
+    def _append(self, cells: Sequence[str]) -> None:
         if not (self._path.exists() and os.path.samestat(os.fstat(self._file.fileno()), self._path.stat())):
             raise UserError(f"{self._path} was moved or saved meanwhile; run the command again to go on")
         size, data = os.fstat(self._file.fileno()).st_size, self._line(cells)
@@ -105,16 +107,16 @@ class Store:
         with replacing(self.folder / "settings.json") as draft:
             draft.write_bytes(msgspec.json.format(msgspec.json.encode(self._settings)))
 
-    def _check_settings(self, old: Folder) -> None:
-        now = msgspec.json.decode(msgspec.json.encode(self._settings), type=Settings)
-        same = {name: getattr(old.settings, name) == getattr(now, name) for name in _SHARED}
-        if old.settings.format_version < FORMAT_VERSION:
-            same |= _same_as_before(old, now)
-        if differing := [name for name in same if not same[name]]:
+    def _join(self, old: Folder, jobs: Sequence[Job]) -> None:
+        if differing := differences(old, self._settings, jobs):
             raise UserError(
                 f"{self.folder} holds runs with other {' and '.join(differing)}; "
                 "choose another --out, and compare the two with `gf report`"
             )
+        if old.settings.format_version == FORMAT_VERSION:
+            self._settings = merged(old.settings, self._settings)
+            if self._settings != old.settings:
+                self._write_settings()
 
     def _resume(self, old: Folder, jobs: Sequence[Job]) -> None:
         self.rows, sheet = old.rows, old.sheet
@@ -137,7 +139,7 @@ class Store:
         width = len(old.sheet.header)
         lines = [[*cells, *[""] * width][:width] + _cells(row, added) for cells, row in old.lines]
         with replacing(self._path) as draft:
-            draft.write_bytes(b"".join(map(self._line, [header, *lines])))
+            draft.write_bytes(old.sheet.title.encode() + b"".join(map(self._line, [header, *lines])))
         self._file.close()
         self._file = self._path.open("a+b", buffering=0)
         self._columns, self._outdated = [name.lower() for name in header], None
@@ -152,69 +154,3 @@ def _cells(row: Row, columns: Iterable[str]) -> list[str]:
 
 def _variant_of(row: Row) -> tuple[str, str, str, bytes]:
     return row.planner, row.character, row.follower, msgspec.json.encode(row.parameters)
-
-
-def _same_as_before(old: Folder, now: Settings) -> dict[str, bool]:
-    """An older format's runs are by other code, and stay apart. They must still be the same experiment."""
-    then = old.settings
-    same = {
-        "code": True,
-        "versions": True,
-        "files": _hashes(then) <= _hashes(now)
-        and all(then.level_file(world) == now.level_file(world) for world in then.worlds),
-    }
-    if then.format_version == 1:
-        played = {row.planner for row in old.rows.values()}
-        waiting = {name for name in then.planners if not played & {name, f"{name}+{name}"}}
-        same["planners"] = played <= set(now.planners) and _singly(now.planners) == _singly(played | waiting)
-        first, second = _by_kind(then), _by_kind(now)
-        same["parameters"] = all(each in second for each in first) and all(each in first for each in second)
-    return same
-
-
-def _hashes(settings: Settings) -> set[str]:
-    return {found[1] for entry in settings.files if (found := re.search(r" ([0-9a-f]{16})$", entry))}
-
-
-def _singly(planners: Iterable[str]) -> set[str]:
-    return {half for name in planners for half in name.split("+")}
-
-
-def _by_kind(settings: Settings) -> list[tuple[str, str, Any]]:
-    return [
-        (node.rpartition("/")[2], name.rpartition(".")[2], value)
-        for node, values in settings.parameters.items()
-        for name, value in values.items()
-    ]
-
-
-def _shared_by(jobs: Sequence[Job], scoring: Scoring, folder: Path) -> Settings:
-    def relative(source: str) -> str:
-        return os.path.relpath(source, folder.resolve()) if "/" in source else source
-
-    files, parameters, origins = set[str](), {}, Origins()
-    for job in {(job.world, job.lost.character, job.lost.player): job for job in jobs}.values():
-        row, lineup = job.lost, job.lineup
-        who = f"{row.planner} {row.follower}".rstrip()
-        files |= {f"{name} {digest}" for name, digest in job.fingerprint.world.items()}
-        files |= {f"{who}: {name} {digest}" for name, digest in job.fingerprint.planners.items()}
-        for spec in lineup.nodes:
-            fixed = {n: v for n, v in spec.parameters.items() if f"{spec.name[1:]}.{n}" not in job.swept}
-            if fixed or spec.remap:
-                parameters[f"{who}: {spec.name}"] = fixed | spec.remap
-        origins.worlds[row.world] = relative(job.world)
-        origins.planners[row.planner] = [relative(lineup.planners[r]) for r in ROLES if r in lineup.planners]
-        if lineup.followers:
-            origins.followers[who] = relative(lineup.followers[0])
-    return Settings(
-        game=jobs[0].lost.game,
-        worlds=sorted(origins.worlds),
-        planners=sorted(origins.planners),
-        followers=sorted({job.lost.follower for job in jobs} - {""}),
-        files=sorted(files),
-        parameters=parameters,
-        score=scoring,
-        code=jobs[0].fingerprint.code,
-        versions=jobs[0].fingerprint.versions,
-        origins=origins,
-    )
