@@ -44,7 +44,6 @@ def report(
         raise UserError("--format has no effect with --json")
     if output:
         chart.check_suffix(output)
-        check_free(output, overwrite)
     elif overwrite:
         raise UserError("--overwrite has no effect without -o")
     folders = players.open_folders(paths)
@@ -52,9 +51,10 @@ def report(
     differences, notes = compare(runs, None if baseline is None else players.find_player(baseline, runs))
     lines = table.with_totals(table.measured(runs))
     found = lines, differences, worst_runs(runs, folders, worst), [*players.caveats(runs, folders), *notes]
-    if output:
-        chart.save_chart(lines, output)
     write = {Format.markdown: markup.markdown, Format.latex: markup.latex}.get(
         style or Format.table, markup.plain
     )
-    print(*(map(as_json, records(*found)) if json else write(document(*found))), sep="\n")
+    print(*(map(as_json, records(*found)) if json else write(document(*found))), sep="\n", flush=True)
+    if output:  # last, since a shell has already emptied the file that the tables are redirected to
+        check_free(output, overwrite)
+        chart.save_chart(lines, output)

@@ -15,6 +15,7 @@ def test_it_leads_from_a_new_planner_to_a_latex_table(gf, tmp_path):
         if "--check" not in command:  # it takes long with this planner, and has tests of its own
             command = re.sub(r"--runs \d+", "--runs 2", re.sub(r"--levels \d+", "--levels 1", command))
             output = gf(*shlex.split(command)[1:]).stdout
+    assert gf(*shlex.split(command)[1:]).stdout == output  # the last command can be run again
     assert file == "results.tex"
     assert output.count(r"\begin{tabular}") == 2
     assert "best-of" in output
