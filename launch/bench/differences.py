@@ -1,14 +1,16 @@
 """Each player against a baseline, in pairs of runs that have the same level and seed."""
 
-import statistics
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
+from operator import add
 from typing import Literal
 
 from geofriends.launch.bench.players import Run
 from geofriends.launch.bench.rows import Row
-from geofriends.launch.bench.stats import Estimate, difference, sign_test
+from geofriends.launch.bench.stats import Estimate, per_level, sign_test
+from geofriends.launch.bench.table import figure
 
 Pairs = list[tuple[Run, Run]]  # on one level: the player's run, and the baseline's
 Scope = int | Literal["total", "per level"]
@@ -70,12 +72,10 @@ def _situation(row: Row) -> tuple[int, int, float, int]:
 
 
 def _difference(scope: Scope, strata: list[Pairs]) -> Difference:
-    def of(value: Callable[[Row], float], limit: Callable[[Run], float]) -> Estimate:
-        values = [[value(run.row) - value(base.row) for run, base in pairs] for pairs in strata]
-        limits = [limit(pairs[0][0]) for pairs in strata]
-        if scope == "per level":  # the levels are the sample here, and not the seeds
-            return difference([list(map(statistics.fmean, values))], [max(limits)])
-        return difference(values, limits)
+    def of(name: str) -> Estimate:
+        sides = (zip(*pairs, strict=True) for pairs in strata)
+        levels = [figure(own, name).less(figure(base, name)) for own, base in sides]
+        return per_level(levels) if scope == "per level" else reduce(add, levels)
 
     wins = [run.row.completed - base.row.completed for pairs in strata for run, base in pairs]
     run, base = strata[0][0]
@@ -93,6 +93,6 @@ def _difference(scope: Scope, strata: list[Pairs]) -> Difference:
         gained=gained,
         lost=lost,
         completed_p=sign_test(gained, lost) if scope != "per level" and len(wins) > 1 else None,
-        seconds=of(lambda row: row.charged_seconds, lambda run: run.row.time_limit),
-        score=of(lambda row: row.score, lambda run: run.scoring.best(run.row)) if is_alike else None,
+        seconds=of("charged_seconds"),
+        score=of("score") if is_alike else None,
     )

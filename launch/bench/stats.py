@@ -1,13 +1,54 @@
-"""Means with 95% intervals, and tests of paired differences. scipy is slow to import, so it waits."""
+"""Means with 95% intervals that allow for rare losses, and tests. scipy is slow to import, so it waits.
+
+docs/report.md gives the method, and benchmarks/intervals.py measures it.
+"""
 
 import math
-import statistics
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property, reduce
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from operator import add
+from statistics import NormalDist, fmean
 
 Interval = tuple[float, float]
+
+_CHANCE = 0.05
+_NORMAL = NormalDist()
+
+
+@dataclass(frozen=True)
+class _Error:
+    """What is known of a mean's error, in terms that add up over independent samples."""
+
+    runs: int
+    within: float  # its variance from the spread among runs with the same outcome
+    welch: float  # each sample's `within` squared, over its degrees of freedom
+    between: float  # its variance from the mix of outcomes
+    third: float  # its third cumulant from that mix
+    steps: tuple[float, float]  # the furthest that one run with another outcome moves the mean, down and up
+
+    def __add__(self, other: "_Error") -> "_Error":
+        down, up = map(max, self.steps, other.steps)
+        return _Error(
+            self.runs + other.runs,
+            self.within + other.within,
+            self.welch + other.welch,
+            self.between + other.between,
+            self.third + other.third,
+            (down, up),
+        )
+
+    def margin(self, chance: float, up: bool) -> float:
+        """From the mean to one end of the interval that misses with this chance."""
+        from scipy.special import stdtrit
+
+        freedom = self.within**2 / self.welch if self.welch else 1
+        spread = float(stdtrit(freedom, chance / 2)) * math.sqrt(self.within)
+        skewness = (self.third if up else -self.third) / self.between**1.5 if self.between else 0
+        mix = _NORMAL.inv_cdf(chance / 2) * math.sqrt(self.between) * (1 + min(0, skewness) / 2)
+        unseen = self.steps[up] * self.runs * (1 - chance ** (1 / self.runs))
+        return math.hypot(spread, mix, unseen)
 
 
 @dataclass(frozen=True)
@@ -15,66 +56,112 @@ class Estimate:
     """A mean, or a sum of the means of independent samples, which cannot be outside `possible`."""
 
     mean: float
-    errors: tuple[tuple[float, int], ...] = ((0.0, 0),)  # each sample's standard error and degrees of freedom
+    error: _Error | None = None  # one run says nothing of it
     possible: Interval = (0.0, math.inf)
-    p: float | None = None  # of a difference, two-sided
+    reach: Interval = (0.0, math.inf)  # the least and the most that a further run is taken to give
 
     def __add__(self, other: "Estimate") -> "Estimate":
-        least, most = map(add, self.possible, other.possible)
-        return Estimate(self.mean + other.mean, self.errors + other.errors, (least, most))
-
-    @cached_property
-    def spread(self) -> tuple[float, float] | None:
-        """The standard error and Welch–Satterthwaite's degrees of freedom, if the samples show a spread."""
-        total = math.hypot(*(error for error, _ in self.errors))
-        if not (total and all(freedom for _, freedom in self.errors)):
-            return None
-        return total, 1 / sum((error / total) ** 4 / freedom for error, freedom in self.errors)
+        least, most, low, high = map(add, self.possible + self.reach, other.possible + other.reach)
+        error = self.error + other.error if self.error and other.error else None
+        return Estimate(self.mean + other.mean, error, (least, most), (low, high))
 
     @cached_property
     def interval(self) -> Interval | None:
-        """Student's."""
-        if not self.spread:
+        if not self.error:
             return None
-        from scipy.special import stdtrit
+        (least, most), (down, up) = self.possible, (self.error.margin(_CHANCE, up) for up in (False, True))
+        if not (down or up):
+            return None
+        return min(self.mean, max(least, self.mean - down)), max(self.mean, min(most, self.mean + up))
 
-        error, freedom = self.spread
-        margin, (least, most) = error * float(stdtrit(freedom, 0.975)), self.possible
-        return min(self.mean, max(least, self.mean - margin)), max(self.mean, min(most, self.mean + margin))
+    @cached_property
+    def p(self) -> float | None:
+        """Two-sided, against zero: the chance of a miss at which the interval just reaches zero."""
+        if not (error := self.error):
+            return None
+        from scipy.optimize import brentq
+
+        def excess(exponent: float) -> float:
+            return error.margin(10**exponent, up=self.mean < 0) - abs(self.mean)
+
+        if excess(0) >= 0:
+            return 1.0
+        return float(10 ** brentq(excess, -15, 0, xtol=1e-9)) if excess(-15) > 0 else 0.0
 
 
-def estimate(values: Sequence[float], least: float = 0.0, most: float = math.inf) -> Estimate:
-    count = len(values)
-    error = statistics.stdev(values) / math.sqrt(count) if count > 1 else 0.0
-    return Estimate(float(statistics.mean(values)), ((error, count - 1),), (least, most))
+def estimate(
+    values: Sequence[float],
+    possible: Interval = (0.0, math.inf),
+    reach: Interval | None = None,
+    outcomes: Sequence[Hashable] = (),
+) -> Estimate:
+    """Without a `reach` and the runs' `outcomes`, its interval is Student's."""
+    count, mean = len(values), _mean(values)
+    low, high = reach = reach or (mean, mean)
+    if count < 2:
+        return Estimate(mean, None, possible, reach)
+    groups = defaultdict(list)
+    for value, outcome in zip(values, outcomes or [None] * count, strict=True):
+        groups[outcome].append(value)
+    squares = between = cubes = 0.0
+    for group in groups.values():
+        centre = _mean(group)
+        squares += sum((value - centre) ** 2 for value in group)
+        between += len(group) * (centre - mean) ** 2 / (count * (count - 1))
+        cubes += len(group) * (centre - mean) ** 3 / (count * (count - 1) * max(1, count - 2))
+    freedom = max(1, count - len(groups))
+    within = squares / freedom / count
+    steps = max(0, mean - low) / count, max(0, high - mean) / count
+    return Estimate(mean, _Error(count, within, within**2 / freedom, between, cubes, steps), possible, reach)
 
 
-def difference(strata: Sequence[Sequence[float]], limits: Sequence[float]) -> Estimate:
-    """The sum of the strata's mean differences, none of which can be further from zero than its limit."""
-    strata = [[round(value, 9) for value in each] for each in strata]  # rounding errors are no spread
-    total = reduce(add, (estimate(each, -most, most) for each, most in zip(strata, limits, strict=True)))
-    return replace(total, p=_p_value(total, strata))
+def _mean(values: Sequence[float]) -> float:
+    """Exact for equal values, which then show no spread."""
+    return float(values[0]) if min(values) == max(values) else fmean(values)
 
 
-def _p_value(total: Estimate, strata: Sequence[Sequence[float]]) -> float | None:
-    if total.spread:
-        from scipy.special import stdtr
+@dataclass(frozen=True)
+class Figure:
+    """One figure of a level's runs. A loss may make it as bad as `worst`, and no win makes it beat `best`."""
 
-        error, freedom = total.spread
-        return 2 * float(stdtr(freedom, -abs(total.mean) / error))
-    if min(map(len, strata)) < 2:
-        return None
-    # With no spread there is no t. Counting signs says nothing of a sum whose parts pull both ways.
-    values = [value for each in strata for value in each]
-    above, below = sum(value > 0 for value in values), sum(value < 0 for value in values)
-    return None if above and below else sign_test(above, below)
+    values: Sequence[float]
+    completed: Sequence[bool]
+    worst: float
+    best: float
+
+    @property
+    def reach(self) -> Interval:
+        """A further run may be lost, or win as well as the best so far."""
+        ends = (*self.values, self.worst, self.worst if any(self.completed) else self.best)
+        return min(ends), max(ends)
+
+    def mean(self) -> Estimate:
+        least, most = sorted((self.worst, self.best))
+        return estimate(self.values, (least, most), self.reach, self.completed)
+
+    def less(self, base: "Figure") -> Estimate:
+        """The mean difference from the runs that these are paired with."""
+        values = [round(own - other, 9) for own, other in zip(self.values, base.values, strict=True)]
+        outcomes = [own - other for own, other in zip(self.completed, base.completed, strict=True)]
+        (low, high), (base_low, base_high), most = self.reach, base.reach, abs(self.best - self.worst)
+        return estimate(values, (-most, most), (low - base_high, high - base_low), outcomes)
+
+
+def per_level(levels: Sequence[Estimate]) -> Estimate:
+    """The levels are the sample here, and not the seeds, so what may be unseen is a level that is lost."""
+
+    def widest(intervals: list[Interval]) -> Interval:
+        return min(low for low, _ in intervals), max(high for _, high in intervals)
+
+    possible, reach = widest([each.possible for each in levels]), widest([each.reach for each in levels])
+    return estimate([each.mean for each in levels], possible, reach)
 
 
 def sign_test(above: int, below: int) -> float:
     """Exact. On the pairs of runs of which only one was completed, it is McNemar's test."""
-    from scipy.stats import binomtest
+    from scipy.special import bdtr
 
-    return float(binomtest(above, above + below).pvalue) if above + below else 1.0
+    return min(1.0, 2 * float(bdtr(min(above, below), above + below, 0.5)))
 
 
 def wilson(completed: int, runs: int) -> Interval:

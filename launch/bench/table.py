@@ -7,7 +7,7 @@ from functools import reduce
 from operator import add
 
 from geofriends.launch.bench.players import Run
-from geofriends.launch.bench.stats import Estimate, estimate
+from geofriends.launch.bench.stats import Estimate, Figure, estimate
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,17 @@ def measured(runs: Iterable[Run]) -> list[Line]:
     return [_line(group) for group in groups.values()]
 
 
+def figure(runs: Sequence[Run], name: str) -> Figure:
+    """The diamonds, the charged seconds or the score of runs on one level."""
+    row, scoring = runs[0].row, runs[0].scoring
+    worst, best = {
+        "diamonds": (0, row.total_diamonds),
+        "charged_seconds": (row.time_limit, 0),
+        "score": (0, scoring.best(row)),
+    }[name]
+    return Figure([getattr(run.row, name) for run in runs], [run.row.completed for run in runs], worst, best)
+
+
 def _line(runs: Sequence[Run]) -> Line:
     first, rows = runs[0], [run.row for run in runs]
     return Line(
@@ -44,10 +55,10 @@ def _line(runs: Sequence[Run]) -> Line:
         first.player,
         runs=len(rows),
         completed=sum(row.completed for row in rows),
-        diamonds=estimate([row.diamonds for row in rows], most=first.row.total_diamonds),
+        diamonds=figure(runs, "diamonds").mean(),
         total_diamonds=first.row.total_diamonds,
-        seconds=estimate([row.charged_seconds for row in rows], most=first.row.time_limit),
-        score=estimate([row.score for row in rows], most=first.scoring.best(first.row)),
+        seconds=figure(runs, "charged_seconds").mean(),
+        score=figure(runs, "score").mean(),
         planning=estimate([row.plan_seconds for row in rows]),
         crashed=sum(bool(row.error) for row in rows),
         game=first.row.game,

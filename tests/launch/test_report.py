@@ -2,9 +2,13 @@
 
 import csv
 import json
+import math
 import random
 import re
+import runpy
 import sys
+from functools import reduce
+from operator import add
 
 import msgspec
 import pytest
@@ -12,6 +16,7 @@ from scipy import stats as reference
 
 from geofriends.launch.bench import stats
 from geofriends.launch.bench.folder import COLUMNS, Settings, as_cell
+from geofriends.launch.bench.published import Published, read_published
 from geofriends.launch.bench.rows import Row, Scoring
 from geofriends.launch.cli.report import Format, report
 from geofriends.msgs.errors import UserError
@@ -70,36 +75,73 @@ def test_intervals_have_their_textbook_values():
     assert stats.estimate([1, 2, 3, 4, 5]).interval == pytest.approx((1.037, 4.963), abs=0.001)
 
 
-def test_differences_are_paired_by_level_and_seed_as_scipys_tests_have_them(tmp_path, found):
-    old, new = [[5, 7, 9, None], [12, 15, 11]], [[4, 6.5, 7, 10], [12.5, 13, 10, 1]]
-    paths = folder(tmp_path / "new", new), folder(tmp_path / "old", old)
-    first, second, total, mean = found("difference", *paths, baseline="old")
-    assert (first["player"], first["baseline"]) == ("new/rrt", "old/rrt")
-    assert (first["gained"], second["pairs"], total["pairs"]) == (1, 3, 7)
-    ones, twos = [-1, -0.5, -2, -10], [0.5, -2, -1]
-    for ours, theirs in (
-        (first, reference.ttest_rel(new[0], [5, 7, 9, LIMIT])),
-        (total, reference.ttest_ind(ones, [-each for each in twos], equal_var=False)),
-        (mean, reference.ttest_1samp([sum(ones) / 4, sum(twos) / 3], 0)),
-    ):
-        assert ours["seconds"]["p"] == pytest.approx(theirs.pvalue)
-        assert ours["seconds"]["interval"] == pytest.approx(tuple(theirs.confidence_interval()))
-    assert "7 of the 8 runs of new/rrt" in found("note", *paths, baseline="old")[0]["text"]
+def wins(*seconds):
+    return stats.Figure(seconds, [each < LIMIT for each in seconds], LIMIT, 0)
+
+
+def test_wins_alone_leave_room_for_the_losses_that_they_would_miss_once_in_twenty_times():
+    assert wins(*[5.0] * 10).mean().interval == pytest.approx((5, 5 + 15 * 0.2589), abs=0.001)
+    assert wins(*[LIMIT] * 10).mean().interval == pytest.approx((20 - 20 * 0.2589, 20), abs=0.001)
+    total = reduce(add, [wins(*[5.0] * 10).mean()] * 10)  # one allowance for 100 runs, and not ten for ten
+    assert total.interval == pytest.approx((50, 50 + 150 * 0.02951), abs=0.001)
 
 
 @pytest.mark.parametrize(
-    ("strata", "p"),
-    [
-        ([[1.0]], None),
-        ([[1.0, 2.0], [3.0]], None),
-        ([[0.0] * 5], 1),
-        ([[9.11 - 9.10, 9.12 - 9.11, 0.01, 1.01 - 1]], 0.125),
-        ([[1.0] * 9, [-9.0] * 2], None),
-    ],
+    "case", [(0.1, 10, 1, True), (0.3, 10, 3, False), (0.02, 10, 5, True), (0.5, 3, 1, True)]
 )
-def test_a_difference_with_no_spread_gets_no_interval_and_no_t_test(strata, p):
-    found = stats.difference(strata, [LIMIT] * len(strata))
-    assert (found.interval, found.p) == (None, p)
+def test_intervals_hold_the_true_mean_when_losses_are_rare(case):
+    measure = runpy.run_path(str(ROOT / "benchmarks/intervals.py"))["measure"]
+    figures = measure(*case, trials=300)
+    assert min(coverage for coverage, *_ in figures.values()) >= 0.9
+    _, _, width, oracle = figures["seconds"]
+    assert width < 1.7 * oracle
+
+
+def test_differences_are_paired_by_level_and_seed(tmp_path, found):
+    old, new = [[5, 7, 9, None], [12, 15, 11]], [[4, 6.5, 7, 10], [12.5, 13, 10, 1]]
+    paths = folder(tmp_path / "new", new), folder(tmp_path / "old", old)
+    first, second, total, mean = lines = found("difference", *paths, baseline="old")
+    assert (first["player"], first["baseline"]) == ("new/rrt", "old/rrt")
+    assert (first["gained"], second["pairs"], total["pairs"], mean["levels"]) == (1, 3, 7, 2)
+    means = [-13.5 / 4, -2.5 / 3, -13.5 / 4 - 2.5 / 3, (-13.5 / 4 - 2.5 / 3) / 2]
+    assert [each["seconds"]["mean"] for each in lines] == pytest.approx(means)
+    assert "7 of the 8 runs of new/rrt" in found("note", *paths, baseline="old")[0]["text"]
+
+
+def test_with_no_room_for_losses_the_tests_are_scipys():
+    ones, twos = [-1, -0.5, -2, -10], [0.5, -2, -1]
+    first, second = (stats.estimate(each, (-math.inf, math.inf)) for each in (ones, twos))
+    for ours, theirs in (
+        (first, reference.ttest_1samp(ones, 0)),
+        (first + second, reference.ttest_ind(ones, [-each for each in twos], equal_var=False)),
+    ):
+        assert ours.p == pytest.approx(theirs.pvalue)
+        assert ours.interval == pytest.approx(tuple(theirs.confidence_interval()))
+    for above, below in ((1, 7), (9, 2), (3, 3)):
+        assert stats.sign_test(above, below) == pytest.approx(
+            reference.binomtest(above, above + below).pvalue
+        )
+    assert stats.sign_test(0, 0) == 1
+
+
+def test_a_p_value_is_below_five_percent_just_when_the_interval_leaves_out_zero():
+    rng, verdicts = random.Random(0), set()
+    for _ in range(200):
+        paces = rng.uniform(3, 15), rng.uniform(3, 15)
+        own, base = (
+            wins(*(LIMIT if rng.random() < 0.1 else rng.gauss(p, 0.5) for _ in range(10))) for p in paces
+        )
+        low, high = (difference := own.less(base)).interval
+        verdicts.add((difference.p < 0.05, not low <= 0 <= high))
+    assert verdicts == {(True, True), (False, False)}
+
+
+def test_one_pair_has_no_interval_and_equal_pairs_prove_no_more_than_their_number():
+    single = wins(4.0).less(wins(5.0))
+    total = single + wins(4.0, 5.0).less(wins(5.0, 7.0))
+    assert [(each.interval, each.p) for each in (single, total)] == [(None, None)] * 2
+    assert wins(5.0, 6.0).less(wins(5.0, 6.0)).p == 1
+    assert wins(*[4.0] * 5).less(wins(*[8.0] * 5)).p == pytest.approx(0.75**5)  # a loss in four would undo it
 
 
 def test_no_interval_runs_past_what_is_possible(tmp_path, found):
@@ -109,7 +151,7 @@ def test_no_interval_runs_past_what_is_possible(tmp_path, found):
         ends = [line[name]["interval"] for name in ("diamonds", "seconds", "score")]
         assert ends == [[0, levels], [0, LIMIT * levels], [0, 300 * levels]]
     ends = [each["seconds"]["interval"] for each in found("difference", *paths)]
-    assert ends == [[-20, 20], [-20, 20], [-40, 40], None]
+    assert ends[:3] == [[-20, 20], [-20, 20], [-40, 40]]
 
 
 @pytest.mark.parametrize(
@@ -162,6 +204,28 @@ def test_a_sheet_that_was_sorted_and_saved_gives_the_same_report_and_is_not_chan
     assert {file: file.read_bytes() for file in path.iterdir()} == before
 
 
+@pytest.mark.parametrize(
+    ("above", "delimiter"),
+    [
+        ("sep=;\r\n", ";"),
+        ("sep=|\n", "|"),
+        ('"Runs, by world; level"\n\n', "\t"),
+        ('"Table 1,,,\nworld,3\n', ","),
+    ],
+)
+def test_a_title_or_excels_line_above_the_header_changes_nothing(tmp_path, said, above, delimiter):
+    path = folder(tmp_path / "a", [[5, 19, None]])
+    clean, text = said(path), (path / "runs.csv").read_text().replace(",", delimiter)
+    (path / "runs.csv").write_text(above + text)
+    assert said(path) == clean
+    (path / "runs.csv").write_text(above + text.replace("19", "x"))
+    with pytest.raises(UserError, match=f"line {len(above.splitlines()) + 3}: seconds"):
+        said(path)
+    table = f"{','.join(Published.__struct_fields__)}\nw,1,Them,10,9,2.5,3,30,60".replace(",", delimiter)
+    (path / "them.csv").write_text(above + table)
+    assert [line.score.mean for line in read_published(path / "them.csv", 200, 100)] == [350]
+
+
 def test_markdown_and_latex_escape_the_users_text(tmp_path, said):
     path = folder(tmp_path / "a", [[5, 6]], "a_b", "x:=[<|>*&%$#{}~^\\--\x1b]")
     assert r"| a\_b x:=\[\<\|\>\*\&%\$\#{}\~^\\-- \] |" in said(path, style=Format.markdown)
@@ -170,14 +234,15 @@ def test_markdown_and_latex_escape_the_users_text(tmp_path, said):
 
 
 @pytest.mark.parametrize(("name", "start"), [("c.png", b"\x89PNG"), ("c.svg", b"<?xml"), ("c.PDF", b"%PDF")])
-def test_a_chart_has_its_suffixs_format_and_replaces_no_file_unasked(tmp_path, said, name, start):
+def test_a_chart_has_its_suffixs_format_and_replaces_no_file_unasked(tmp_path, said, capsys, name, start):
     count = 9 if name == "c.svg" else 2  # past eight players, it shows their totals
     paths = [folder(tmp_path / f"${i}_^$", [[5, None]]) for i in range(count)]
     (chart := tmp_path / name).write_text("mine")
     with pytest.raises(UserError, match="--overwrite"):
         said(*paths, output=chart)
     assert chart.read_text() == "mine"
-    said(*paths, output=chart, overwrite=True)
+    tables = capsys.readouterr().out  # a file that they are redirected to is not left empty
+    assert said(*paths, output=chart, overwrite=True) == tables
     assert chart.read_bytes().startswith(start)
 
 
