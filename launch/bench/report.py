@@ -14,7 +14,7 @@ GAMES = {"simulator": "the simulator", "official": "the official game"}
 _RESULTS = ("level", "player", "game", "completed", "diamonds", "seconds", "score", "planning, s")
 _DIFFERENCES = ("level", "player", "game", "pairs", "seconds", "p", "score", "p", "gained/lost", "p")
 _ON_RESULTS = (
-    "Means, with 95% intervals where the runs vary; a failed run counts at the time limit; "
+    "Means, with 95% intervals that allow for rare losses; a failed run counts at the time limit; "
     "totals add up the levels' means."
 )
 _ON_DIFFERENCES = (

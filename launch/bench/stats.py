@@ -148,13 +148,10 @@ class Figure:
 
 
 def per_level(levels: Sequence[Estimate]) -> Estimate:
-    """The levels are the sample here, and not the seeds, so what may be unseen is a level that is lost."""
-
-    def widest(intervals: list[Interval]) -> Interval:
-        return min(low for low, _ in intervals), max(high for _, high in intervals)
-
-    possible, reach = widest([each.possible for each in levels]), widest([each.reach for each in levels])
-    return estimate([each.mean for each in levels], possible, reach)
+    """The mean of differences, with the levels as the sample. What may be unseen is a typical level, lost."""
+    most = max(each.possible[1] for each in levels)
+    low, high = map(fmean, zip(*(each.reach for each in levels), strict=True))
+    return estimate([each.mean for each in levels], (-most, most), (low, high))
 
 
 def sign_test(above: int, below: int) -> float:

@@ -87,7 +87,13 @@ def test_wins_alone_leave_room_for_the_losses_that_they_would_miss_once_in_twent
 
 
 @pytest.mark.parametrize(
-    "case", [(0.1, 10, 1, True), (0.3, 10, 3, False), (0.02, 10, 5, True), (0.5, 3, 1, True)]
+    "case",
+    [
+        (0.1, 10, 1, True, "narrow"),
+        (0.3, 10, 3, False, "narrow"),
+        (0.02, 10, 5, True, "wide"),
+        (0.5, 3, 1, True, "wide"),
+    ],
 )
 def test_intervals_hold_the_true_mean_when_losses_are_rare(case):
     measure = runpy.run_path(str(ROOT / "benchmarks/intervals.py"))["measure"]
