@@ -59,7 +59,7 @@ class Sheet:
 
 def _find_header(lines: Sequence[str], required: Sequence[str]) -> tuple[int, str]:
     """The first line, and its delimiter, with the most of these names. Excel's `sep=` may offer one more."""
-    delimiters = [",", ";", "\t", *re.findall(r'^"?sep=([^\w\s"])', lines[0], re.IGNORECASE)]
+    delimiters: list[str] = [",", ";", "\t", *re.findall(r'^"?sep=([^\w\s"])', lines[0], re.IGNORECASE)]
 
     def named(place: tuple[int, str]) -> int:
         cells = lines[place[0]].lower().replace('"', "").split(place[1])

@@ -135,7 +135,7 @@ def _hashes(settings: Settings) -> set[str]:
 
 def _by_kind(settings: Settings) -> dict[tuple[str, str], list[Any]]:
     """Format 1 did not tell one planner's or character's nodes from another's."""
-    values = defaultdict(list)
+    values = defaultdict[tuple[str, str], list[Any]](list)
     for node, parameters in settings.parameters.items():
         for name, value in parameters.items():
             if value not in (known := values[node.rpartition("/")[2], name.rpartition(".")[2]]):
