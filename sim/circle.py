@@ -15,6 +15,9 @@ _BOUNCED = 3.0  # px that a bounce can carry the circle from a surface within it
 _SIDE = math.tau / rules.CIRCLE_SIDES  # radians
 _PRESSED = 0.05  # px by which the official polygon sinks into what it presses on
 _SLIPPING = 40.0  # px/s
+_FORESEEN = 1.0  # px by which a prediction may miss; a jump that it lacks makes it miss by 3 or more
+_GRAZED = 0.002  # px of overlap that no longer push a circle which is leaving a corner
+_SAME_SPEED = 0.5  # px/s
 
 _Saved = tuple[Circle, int, float, bool, tuple[tuple[int, Circle], ...]]
 
@@ -91,6 +94,39 @@ class CircleBody:
             body.velocity, body.angular_velocity = (state.vx, state.vy), state.spin
         self.state = state
         return state
+
+    def correct(self, seen: Circle, is_predicted: bool, can_grow: bool | None) -> None:
+        """Places it with a past: its own if it has played up to about this state, or else an inferred one."""
+        own, _, took_off, could_grow, contacts = self.save()
+        self.place(seen)
+        self._contacts.clear()
+        if is_predicted and math.dist((own.x, own.y), (seen.x, seen.y)) < _FORESEEN:
+            self._took_off, self._can_grow = took_off, could_grow or seen.radius > own.radius
+            self._contacts += contacts
+        else:
+            self._infer_footing()
+        if can_grow is not None:
+            self._can_grow = can_grow
+
+    def _infer_footing(self) -> None:
+        """Traces its flight back, to the jump or the contact that began it."""
+        for age in range(rules.JUMP_GRACE_FRAMES + 1):
+            frame, then = self._frame - age, self._flown(self.state, -age * rules.DT)
+            if age and abs(then.vy + rules.jump_speed(then.radius)) < _SAME_SPEED:
+                self._took_off = frame
+                if self._stands(then, _PRESSED):  # a jump from the air has used up the grace
+                    self._contacts.append((frame + 1, then))
+                return
+            if self._stands(then, 0.0):
+                lasted = age > 0 and self._stands(self._flown(then, self._space.current_time_step), -_GRAZED)
+                self._contacts.append((frame + lasted, then))
+                return
+
+    def _flown(self, state: Circle, seconds: float) -> Circle:
+        """Where free flight takes it, as the solver's steps add it up."""
+        drop = rules.GRAVITY * seconds * (seconds - self._space.current_time_step) / 2
+        x, y = state.x + state.vx * seconds, state.y + state.vy * seconds + drop
+        return replace(state, x=x, y=y, vy=state.vy + rules.GRAVITY * seconds)
 
     def _roll(self, direction: float) -> None:
         spin = self.state.spin * direction

@@ -71,15 +71,25 @@ class Game:
         self._physics, self._now, self._last_frame = to._physics, to._now, to._last_frame
         return self.state
 
-    def at(self, state: State, late_moves: Sequence[Moves] = ()) -> Self:
-        """A copy with this state's frame, bodies and diamonds. `late_moves` are the last that were chosen."""
+    def at(self, state: State, late_moves: Sequence[Moves] = (), *, can_grow: bool | None = None) -> Self:
+        """A copy with this state's frame, bodies and diamonds. `late_moves` are the last that were chosen.
+
+        What a state does not show, such as the jump's grace, is kept if this game has reached about that
+        state on that frame, and is otherwise inferred. `can_grow` says if the circle's size is free.
+        """
         level, physics = self._level, self._physics
         if len(state.caught) != len(level.diamonds) or not all(map(state.has, level.starts)):
             raise ValueError("the state does not have this level's characters and diamonds")
         circle, rectangle = (state := _own(state)).circle, state.rectangle
         delay, game = len(self._now.late_moves), self.copy()
         late = ((_IDLE,) * delay + tuple(_checked(*moves) for moves in late_moves))[len(late_moves) :]
-        moment = physics.place(physics.start, circle, rectangle)
+        own, moment = self._now.state, self._now.moment
+        is_predicted = own.frame == state.frame
+        if not is_predicted or can_grow is False or (own.circle, own.rectangle) != (circle, rectangle):
+            if rectangle:  # first, since the circle may have stood on it
+                moment = physics.place(moment, None, rectangle)
+            if circle and "circle" in level.starts:
+                moment = physics.correct(moment, circle, is_predicted, can_grow)
         game._now = _Progress(moment, state, late, state if state.over else None)
         return game
 

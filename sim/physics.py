@@ -99,6 +99,16 @@ class Physics:
             now = self._now = self._checkpoint()
             return now
 
+    def correct(self, moment: Moment, circle: Circle, is_predicted: bool, can_grow: bool | None) -> Moment:
+        """The same moment, with a circle that is under way and so has a past."""
+        assert self._circle
+        with self._lock:
+            self._now = None
+            self._go_to(moment)
+            self._circle.correct(circle, is_predicted, can_grow)
+            now = self._now = self._checkpoint()
+            return now
+
     def _frame(self, circle: str, rectangle: str) -> tuple[Circle | None, Rectangle | None]:
         disc, box = self._circle, self._rectangle
         if disc:

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from geofriends.msgs.agent import Insight, Route
 from geofriends.msgs.game import Character, Level, Move, Role, State, characters_of
+from geofriends.nodes.agents.history import History
 
 if TYPE_CHECKING:
     from geofriends.nodes.agents.forward import ForwardModel
@@ -63,6 +64,7 @@ class Follower(Playing, Generic[R, P]):
         self.replan_reason: str | None = None
         self.notes: list[str] = []
         self.late_moves: deque[dict[Character, Move]] = deque(maxlen=level.action_delay)  # yet to act
+        self._history = History(level.action_delay)
 
     def step(self, state: State) -> Move | dict[Character, Move]:
         """The move, or a team's moves by character. It is called once a frame, even after `ask_for_plan`."""
@@ -74,7 +76,8 @@ class Follower(Playing, Generic[R, P]):
 
     def game(self, state: State) -> "Game":
         """A game of its own at this state, in which its `late_moves` are still to act."""
-        return self._forward_model.at(state, self.late_moves)
+        inherited = list(self._history.late_moves)[: -len(self.late_moves) or None]  # an earlier follower's
+        return self._forward_model.after(self._history, state, [*inherited, *self.late_moves])
 
     def ask_for_plan(self, reason: str) -> None:
         """Has the controller ask for a new plan, and go on asking, ever more slowly, until it gets one."""

@@ -57,7 +57,7 @@ class Following:
     def step(self, state: State) -> dict[Character, Move]:
         self.plugin.activate(self._generators)
         follower, moves = self.follower, {}
-        answer = follower.step(self._level.sensed(state))
+        answer = follower.step(state := self._level.sensed(state))
         for who in follower.characters:
             move, known = answer.get(who) if isinstance(answer, dict) else answer, MOVES[who]
             if not isinstance(move, str) or move not in known:
@@ -66,7 +66,11 @@ class Following:
                 )
             moves[who] = known[known.index(move)]  # plain text, also for numpy's
         follower.late_moves.append(moves)
+        follower._history.record(state, moves)
         return moves
+
+    def take_over_from(self, earlier: "Following") -> None:
+        self.follower._history = earlier.follower._history
 
     def take_notes(self) -> list[str]:
         notes, self.follower.notes[:] = [str(note) for note in self.follower.notes], []

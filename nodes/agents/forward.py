@@ -1,12 +1,13 @@
 """The forward model: a game of an agent's own, at the state that the agent senses."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from geofriends.msgs.game import Character, Level, Move, Rectangle, State
+from geofriends.msgs.game import Level, Move, Rectangle, State
 from geofriends.nodes.agents.body.geometry import with_border
+from geofriends.nodes.agents.history import Choice, History
 from geofriends.sim.game import Game
 
 _STANDING = 2.0  # px between a body and the ground
@@ -18,10 +19,30 @@ class ForwardModel:
     def __init__(self, level: Level) -> None:
         self._level, self._start = level, Game(level, noise=False, delay=level.action_delay)
 
-    def at(self, state: State, chosen: Sequence[Mapping[Character, Move]] = ()) -> Game:
-        """`chosen` are the agent's last moves, some of which are yet to act."""
-        late = [(moves.get("circle", "none"), moves.get("rectangle", "none")) for moves in chosen]
-        return self._start.at(state if self._level.sense_rotation else self._guessed(state), late)
+    def at(self, state: State, chosen: Sequence[Choice] = ()) -> Game:
+        """The game at `state`, with its past inferred. `chosen` are the agent's last moves."""
+        return self._corrected(self._start, state, chosen)
+
+    def after(self, history: History, state: State, late_moves: Sequence[Choice]) -> Game:
+        """The game at `state`, with the past that `history` has recorded."""
+        game = history.played or self._start
+        while history.unplayed:
+            sensed, (*late, choice) = history.unplayed.popleft()
+            game = history.played = self._corrected(game, sensed, late)
+            game.step(*_moves(choice))
+        return self._corrected(game, state, late_moves, history.can_grow(state))
+
+    def _corrected(self, game: Game, state: State, chosen: Sequence[Choice], can_grow: bool = True) -> Game:
+        """`can_grow` is false if `grow` has been seen to do nothing."""
+        level, own = self._level, game.state
+        predicted = replace(state, frame=own.frame, circle=own.circle, rectangle=own.rectangle)
+        if level.sensed(predicted) == level.sensed(state):
+            state = predicted  # with its angles and spins
+        elif not level.sense_rotation:
+            state = self._guessed(state)
+        late = [_moves(choice) for choice in chosen]
+        # Whether a bump locks the circle's size hangs on its angle, so a guess must not decide that.
+        return game.at(state, late, can_grow=None if can_grow and level.sense_rotation else can_grow)
 
     def _guessed(self, state: State) -> State:
         """Angle and spin are not sensed, so the circle is taken to roll without slipping."""
@@ -41,3 +62,7 @@ class ForwardModel:
             )
 
         return abs(box.vy) < 1 and stands(box.height, box.width) and not stands(box.width, box.height)
+
+
+def _moves(choice: Choice) -> tuple[Move, Move]:
+    return choice.get("circle", "none"), choice.get("rectangle", "none")

@@ -25,6 +25,8 @@ class Driver:
         return state.episode in (0, self.level.episode) and len(state.caught) == len(self.level.diamonds)
 
     def follow(self, following: Following) -> None:
+        if self.following:
+            following.take_over_from(self.following)
         self.following, self.started, self._plan_frame = following, True, following.plan.frame
         self.notes.append(f"{PLAN_TAKEN}{following.plan.planner or 'the shell'}")
 
