@@ -37,7 +37,7 @@ class GeometryFriendsEnv(Environment, gymnasium.Env[Observation, int]):
         """`options={"level": n}` chooses the level for this episode."""
         chosen = self._chosen_level(options)
         super().reset(seed=seed)
-        self._begin(chosen, seed, self.np_random)
+        self._begin(chosen, seed)
         return self._observe(), self._info()
 
     def step(self, action: int) -> tuple[Observation, float, bool, bool, dict[str, Any]]:

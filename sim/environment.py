@@ -14,10 +14,14 @@ from geofriends.msgs.game import MOVES, Character, Level, Role, characters_of
 from geofriends.sim import rules
 from geofriends.sim.game import Game
 from geofriends.sim.level_sets import Levels, LevelSet, Worlds
-from geofriends.sim.levels import MAX_TIME_LIMIT, LevelError
-from geofriends.sim.observation import BOUND, FRAME_SKIP, Observation, Observer, slots_for
+from geofriends.sim.levels import LevelError
+from geofriends.sim.observation import FRAME_SKIP, Observation, Observer, bounds_for, slots_for
 
 _ACTIONS = {who: spaces.Discrete(len(moves)) for who, moves in MOVES.items()}
+
+
+class _Seed(int):
+    """A vector environment packs an info's plain ints into an int64 array, which a seed may not fit."""
 
 
 class Environment:
@@ -51,18 +55,12 @@ class Environment:
         self.action_delay = int(action_delay)
         self.metadata = self.metadata | {"render_fps": rules.FRAMES_PER_SECOND / frame_skip}
         self._levels = LevelSet(world, level, role)
-        self._slots = slots_for(self._levels.known)
+        self._slots, self._bounds = slots_for(self._levels.known), bounds_for(self._levels.known)
+        self.np_random = self._unseeded = np.random.default_rng()
 
     def _observation_space(self) -> spaces.Dict:
-        return spaces.Dict(
-            {
-                "circle": spaces.Box(-BOUND, BOUND, (5,)),
-                "rectangle": spaces.Box(-BOUND, BOUND, (5,)),
-                "diamonds": spaces.Box(-BOUND, BOUND, (self._slots[0], 3)),
-                "obstacles": spaces.Box(-BOUND, BOUND, (self._slots[1], 6)),
-                "time_left": spaces.Box(0, MAX_TIME_LIMIT, (1,)),
-            }
-        )
+        low, high = self._bounds
+        return spaces.Dict({key: spaces.Box(low[key], high[key]) for key in low})
 
     def __copy__(self) -> Self:
         return copy.deepcopy(self)
@@ -86,12 +84,14 @@ class Environment:
     def _on_unknown_option(self, complaint: str) -> None:
         raise ValueError(complaint)
 
-    def _begin(self, chosen: Level | None, seed: int | None, dice: np.random.Generator) -> None:
+    def _begin(self, chosen: Level | None, seed: int | None) -> None:
         """The game gets the seed as it is, so that the graph plays the same run with it."""
+        # Copies and forks share a generator's state, so until a seed replaces it, chance is drawn afresh.
+        dice = np.random.default_rng() if self.np_random is self._unseeded else self.np_random
         drawn = self._levels.drawn[dice.integers(len(self._levels.drawn))]
         level, self._seed = chosen or drawn, int(dice.integers(2**32)) if seed is None else seed
         self.game = Game(level, seed=self._seed, noise=self.noise, delay=self.action_delay)
-        self._observer = Observer(level, self._slots)
+        self._observer = Observer(level, self._bounds)
 
     def _play(self, actions: Mapping[Character, int]) -> float:
         """Holds the actions for one step, and gives its reward."""
@@ -124,5 +124,5 @@ class Environment:
 
     def _info(self) -> dict[str, Any]:
         level, state = self.game.level, self.game.state
-        where = {"world": level.world, "level": level.number, "seed": self._seed}
+        where = {"world": level.world, "level": level.number, "seed": _Seed(self._seed)}
         return where | {"seconds": state.seconds, "diamonds": sum(state.caught)}

@@ -40,7 +40,6 @@ class GeometryFriendsParallelEnv(Environment, ParallelEnv):  # type: ignore[misc
         self.observation_spaces = {who: self._observation_space() for who in CHARACTERS}
         self.action_spaces = {who: spaces.Discrete(len(MOVES[who])) for who in CHARACTERS}
         self.state_space = spaces.flatten_space(self._observation_space())
-        self.np_random, _ = np_random()
 
     def observation_space(self, agent: Character) -> spaces.Space[Any]:
         return self.observation_spaces[agent]
@@ -55,7 +54,7 @@ class GeometryFriendsParallelEnv(Environment, ParallelEnv):  # type: ignore[misc
         chosen = self._chosen_level(options)
         if seed is not None:
             self.np_random, _ = np_random(seed)
-        self._begin(chosen, seed, self.np_random)
+        self._begin(chosen, seed)
         self.agents = list(CHARACTERS)
         return {who: self._observe() for who in CHARACTERS}, {who: self._info() for who in CHARACTERS}
 

@@ -13,7 +13,7 @@ from geofriends.msgs.errors import UserError
 from geofriends.msgs.game import CHARACTERS, MOVES, Character, Level, Move, Role, State
 from geofriends.nodes.agents.follower import Follower, NoParameters
 from geofriends.nodes.agents.planner import Planner, Problem
-from geofriends.sim.observation import FRAME_SKIP, Observer, slots_for
+from geofriends.sim.observation import FRAME_SKIP, Observer, bounds_for
 
 
 class Act(Route, tag="act"):
@@ -34,7 +34,7 @@ class Actor(Follower[Act, NoParameters]):
 
     def __init__(self, route: Act, level: Level, role: Role, parameters: NoParameters) -> None:
         super().__init__(route, level, role, parameters)
-        self._observer = Observer(level, slots_for([level]))
+        self._observer = Observer(level, bounds_for([level]))
         self._turn: int | None = None
 
     @cached_property
