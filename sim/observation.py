@@ -14,7 +14,7 @@ FRAME_SKIP = 4
 _SLOTS = 40  # for diamonds and for obstacles: enough that every official world has the same spaces
 _WIDTH, _HEIGHT = rules.ARENA_WIDTH, rules.ARENA_HEIGHT
 _OUTSIDE = -40  # px: an official level has a diamond above the arena
-_SPEED = 1000  # px/s: a jump and then a fall through the whole arena reach 790
+_SPEED = 1000  # px/s: a jump and then a fall through the whole arena reach 790; a wedged body shakes faster
 _TALLEST = rules.RECTANGLE_AREA / rules.MIN_SIDE
 _USUAL_RANGES: dict[str, list[tuple[float, ...]]] = {  # the lowest row and the highest
     "circle": [(0, 0, -_SPEED, -_SPEED, 0), (_WIDTH, _HEIGHT, _SPEED, _SPEED, rules.CIRCLE_MAX_RADIUS)],
