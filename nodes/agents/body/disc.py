@@ -32,8 +32,7 @@ class Disc:
         self.motion = Motion(0.97 * acceleration, acceleration, 0.975 * self.top_rim)
 
     def touched(self, x: float, y: float, margin: float) -> int:
-        near = self.terrain.near(x, y)[1]
-        return sum(bit for bit, diamond in near if distance_to(diamond, x, y) < self.radius - margin)
+        return _touched(self.terrain.near(x, y)[1], x, y, self.radius - margin)
 
     def jump(self, x: float, y: float, vx: float) -> Flight | None:
         return self.fly(x, y, vx, -self.jump_speed)
@@ -63,7 +62,7 @@ class Disc:
                     rim += spin_up
             boxes, gems = near(x, y)
             if gems:
-                diamonds |= self.touched(x, y, margin=_MARGIN + scatter)
+                diamonds |= _touched(gems, x, y, radius - (_MARGIN + scatter), diamonds)
             for left, top, right, bottom in boxes:
                 dx = x - left if x < left else x - right if x > right else 0.0
                 dy = y - top if y < top else y - bottom if y > bottom else 0.0
@@ -120,3 +119,12 @@ class Disc:
             return None
         half = math.sqrt(self.radius**2 - dy**2)
         return box.left - half, box.right + half
+
+
+def _touched(near: list[tuple[int, Point]], x: float, y: float, reach: float, known: int = 0) -> int:
+    """Those within `reach` of a point, apart from the `known` ones."""
+    centre, furthest, found = (x, y), reach + rules.DIAMOND_TIP, 0
+    for bit, diamond in near:
+        if not bit & known and math.dist(centre, diamond) <= furthest and distance_to(diamond, x, y) < reach:
+            found |= bit
+    return found

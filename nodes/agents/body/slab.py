@@ -57,8 +57,7 @@ class Slab:
         return True
 
     def touched(self, x: float, y: float, height: float, margin: float) -> int:
-        near, base, reach = self.terrain.near(x, y)[1], y + height / 2, rules.DIAMOND_TIP - margin
-        return sum(bit for bit, diamond in near if distance_to(diamond, x, base, height) < reach)
+        return _touched(self.terrain.near(x, y)[1], x, y, height, margin)
 
     def fly(
         self, x: float, y: float, vx: float, vy: float, height: float, aim: float, flatten: bool
@@ -83,7 +82,7 @@ class Slab:
             vy += fall
             boxes, gems = near(x, y)
             if gems:
-                diamonds |= self.touched(x, y, height, margin=5.0)
+                diamonds |= _touched(gems, x, y, height, 5.0, diamonds)
             for left, top, right, bottom in boxes:
                 if left >= x + half_w or right <= x - half_w or top >= y + half_h or bottom <= y - half_h:
                     continue
@@ -107,6 +106,19 @@ class Slab:
 def lands_flat(ledge: Ledge, x: float) -> bool:
     """Whether to flatten in the air, so as not to drop into a gap near the landing."""
     return any(left - _NEAR_GAP < x < right + _NEAR_GAP for left, right in ledge.gaps)
+
+
+def _touched(
+    near: list[tuple[int, Point]], x: float, y: float, height: float, margin: float, known: int = 0
+) -> int:
+    """Those that the body touches by `margin`, apart from the `known` ones."""
+    base, reach, found = y + height / 2, rules.DIAMOND_TIP - margin, 0
+    across, down = half_width(height) + rules.DIAMOND_TIP, height / 2 + rules.DIAMOND_TIP
+    for bit, diamond in near:
+        is_close = not bit & known and abs(diamond[0] - x) < across and abs(diamond[1] - y) < down
+        if is_close and distance_to(diamond, x, base, height) < reach:
+            found |= bit
+    return found
 
 
 def _settle(ledge: Ledge, x: float, vx: float, vy: float, half_w: float) -> tuple[float, float]:

@@ -11,6 +11,7 @@ from geofriends.sim import rules
 
 _CELL = 32
 _FAR = 1000.0
+_LOOK_WORK = 6  # what a look costs besides the boxes that it finds
 
 
 class Ledge(NamedTuple):
@@ -35,12 +36,16 @@ class Ledge(NamedTuple):
 
 
 class Terrain:
-    """`reach` is the furthest that the character extends from its centre, along either axis."""
+    """`reach` is the furthest that the character extends from its centre, along either axis.
+
+    `work` counts the boxes and diamonds that it has handed out, so that a search can limit its effort.
+    """
 
     def __init__(self, obstacles: Iterable[Obstacle], diamonds: Iterable[Point], reach: float) -> None:
         self.boxes = [Box(o.x, o.y, o.right, o.bottom) for o in with_border(obstacles)]
         self.diamonds = tuple(diamonds)
         self.ledges: dict[float, list[Ledge]] = {}
+        self.work = 0
         self._reach = reach
         self._cells: dict[tuple[float, float], tuple[list[Box], list[tuple[int, Point]]]] = {}
 
@@ -53,7 +58,9 @@ class Terrain:
             reach += rules.DIAMOND_TIP
             near = [i for i, (a, b) in enumerate(self.diamonds) if max(abs(a - x), abs(b - y)) < reach]
             self._cells[cell] = boxes, [(1 << i, self.diamonds[i]) for i in near]
-        return self._cells[cell]
+        boxes, diamonds = found = self._cells[cell]
+        self.work += _LOOK_WORK + len(boxes) + len(diamonds) // 2
+        return found
 
     def ledge_at(self, x: float, y: float, slack: float = 2.0) -> Ledge | None:
         """The ledge at exactly the height `y` that is within `slack` of `x`."""

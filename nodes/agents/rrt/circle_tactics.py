@@ -104,8 +104,7 @@ class CircleDomain(Domain):
         seconds = flight.seconds + abs(velocity) / self.motion.acceleration
         return Step(start, to, seconds, flight.diamonds, point, flight.trail, assess)
 
-    def diamonds_above(self, ledge: Ledge) -> list[float]:
-        """The x of each diamond that a jump from rest might reach."""
+    def _diamonds_above(self, ledge: Ledge) -> list[float]:
         reach = self._disc.radius + rules.DIAMOND_TIP
         highest = ledge.y - self._disc.radius - reach - self._disc.jump_speed**2 / (2 * rules.GRAVITY)
         in_reach = (x for x, y in self.terrain.diamonds if highest < y < ledge.y)

@@ -18,6 +18,7 @@ from geofriends.nodes.agents.body.terrain import Ledge, Terrain
 
 EDGE_MARGIN = 12.0  # px between a drop and the nearest place to rest
 _FEWEST_STEPS = 6  # a short ledge gets shorter steps
+_STOP_WORK = 6  # in the units of `Terrain.work`
 _CONTACT = 4.0  # px at the end of a run-up, in which it may meet the step that it runs at
 
 
@@ -65,6 +66,7 @@ class Domain(ABC):
         self.terrain, self.motion, self.step = terrain, motion, step
         self.stops, self.fits, self.touched = cache(self._stops), cache(self._fits), cache(self._touched)
         self.slide, self.is_clear, self.way = cache(self._slide), cache(self._is_clear), cache(self._way)
+        self.diamonds_above = cache(self._diamonds_above)
 
     @abstractmethod
     def come_to_rest(self, body: Circle | Rectangle) -> Step | None:
@@ -80,6 +82,10 @@ class Domain(ABC):
     @abstractmethod
     def _touched(self, place: Place) -> int:
         """The diamonds that the character is sure to touch there."""
+
+    @abstractmethod
+    def _diamonds_above(self, ledge: Ledge) -> list[float]:
+        """The x of each diamond that it might reach from rest on a ledge."""
 
     @abstractmethod
     def _landmarks(self, ledge: Ledge) -> Iterable[float]:
@@ -103,6 +109,7 @@ class Domain(ABC):
     def places_near(self, ledge: Ledge, x: float, size: float, within: float) -> Iterator[Place]:
         """The stops where the character fits, nearest to `x` first."""
         stops = sorted(self.stops(ledge), key=lambda stop: abs(stop - x))
+        self.terrain.work += len(stops)
         places = (Place(stop, ledge, size) for stop in stops if abs(stop - x) <= within)
         return filter(self.fits, places)
 
@@ -131,6 +138,7 @@ class Domain(ABC):
     def _passed(self, start: Place, x: float) -> Iterator[Place]:
         stops, (low, high) = self.stops(start.ledge), sorted((start.x, x))
         for stop in stops[bisect_left(stops, low) : bisect_right(stops, high)]:
+            self.terrain.work += _STOP_WORK
             yield Place(stop, start.ledge, start.size)
 
     def _is_clear(self, start: Place, x: float) -> bool:

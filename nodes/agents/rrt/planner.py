@@ -1,5 +1,6 @@
 """Algorithm 1 of the paper, under the paper's names."""
 
+import math
 from random import Random
 from typing import Annotated
 
@@ -23,6 +24,9 @@ from .tree import Region, State, Tree
 
 _GREED = 4.0  # each diamond makes a region this many times as likely to be drawn
 _SAFE, _GAMBLE = 0.08, 1.2  # the risks that a region allows at first, and at last
+_LIMIT = 30_000
+_WORK = 24_000_000  # in the units of `Terrain.work`; a higher limit gets more in proportion
+_REGION_WORK = 3  # of weighing one for a draw
 
 
 class Rrt(Planner):
@@ -31,7 +35,7 @@ class Rrt(Planner):
     name = "rrt"
     follower = PathFollower
 
-    limit: Annotated[int, Meta(ge=1, le=1_000_000, description="Most iterations")] = 30_000
+    limit: Annotated[int, Meta(ge=1, le=1_000_000, description="Most iterations")] = _LIMIT
     step: Annotated[float, Meta(ge=8, le=48, description="Length of a step along the ground, in px")] = 28.0
     exploration: Annotated[
         float, Meta(ge=0, le=1, description="Share of iterations with no bias towards more diamonds")
@@ -44,14 +48,15 @@ class Rrt(Planner):
         search = self.search(problem)
         if search is None:
             return Failure("no_ground", f"the {problem.character} has nowhere to stand")
-        branch, domain = search.run(self.limit), search.domain
+        work = _WORK * max(1, self.limit / _LIMIT)
+        branch, domain = search.run(self.limit, work), search.domain
         problem.markers.append(tree_marker(search.graph, domain))
         if not (caught := branch[-1].caught):
-            if search.iterations == self.limit:
-                return Failure("iteration_limit", f"no diamond was reached in {self.limit} iterations")
+            if search.iterations == self.limit or domain.terrain.work >= work:
+                return Failure("iteration_limit", f"no diamond was reached in {search.iterations} iterations")
             return Failure("no_route", f"the {problem.character} found no way to the diamonds left")
         tries = min(self.shortcuts, self.limit - search.iterations)
-        steps = shorten([x.step for x in branch], caught, domain, search.random, tries)
+        steps = shorten([x.step for x in branch], caught, domain, search.random, tries, work / 4)
         points = path_points(steps, caught, domain)
         problem.markers += path_markers(steps, points, domain)
         return Path(points)
@@ -75,10 +80,12 @@ class Search:
         self.graph = Tree(self.x_init)
         self.iterations = 0
 
-    def run(self, limit: int) -> list[State]:
-        """Lines 9 to 19 of Algorithm 1."""
-        best = self.x_init
-        while self.iterations < limit and self.graph.expandable and best.caught != self.goal:
+    def run(self, limit: int, work: float = math.inf) -> list[State]:
+        """Lines 9 to 19 of Algorithm 1. On a crowded level, the `work` runs out before the iterations do."""
+        best, terrain, graph = self.x_init, self.domain.terrain, self.graph
+        while (
+            self.iterations < limit and terrain.work < work and graph.expandable and best.caught != self.goal
+        ):
             self.iterations += 1
             x = self.get_available_state()
             x_new = self.apply_tactics(x)
@@ -93,6 +100,7 @@ class Search:
         random, regions = self.random, self.graph.expandable
         greed = 1.0 if random.random() < self._exploration else _GREED
         (region,) = random.choices(regions, [_weight(region, greed) for region in regions])
+        self.domain.terrain.work += _REGION_WORK * (len(regions) + len(region.states))
         self.graph.count_draw(region)
         x, size = random.uniform(rules.LEFT, rules.RIGHT), random.choice(self.domain.sizes)
         return region.states[min(region.states, key=lambda p: (p.size != size, abs(p.x - x)))]

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from functools import cache
 from itertools import takewhile
 from random import Random
 from typing import NamedTuple
@@ -73,7 +74,7 @@ def morph_down(d: "RectangleDomain", x: Place, random: Random) -> Step | None:
 def tilt(d: "RectangleDomain", x: Place, random: Random) -> Step | None:
     """Runs into a step, if it is tall enough for one, and tips over onto it."""
     way = random.choice((-1, 1))
-    if not (options := [climb for climb in climbs(d.slab, x.ledge, way) if climb.size == x.size]):
+    if not (options := [climb for climb in d.climbs(x.ledge, way) if climb.size == x.size]):
         return None
     climb = random.choice(options)
     start = d.run_up(x, climb.x - way * _MORPH_THRESHOLD, climb.velocity)
@@ -110,6 +111,7 @@ class RectangleDomain(Domain):
     def __init__(self, slab: Slab, step: float) -> None:
         super().__init__(slab.terrain, slab.motion, step)
         self.slab, self.pace = slab, 0.6 * slab.motion.top_speed
+        self.climbs = cache(lambda ledge, way: list(climbs(slab, ledge, way)))
 
     def come_to_rest(self, body: Circle | Rectangle) -> Step | None:
         assert isinstance(body, Rectangle)
@@ -184,7 +186,7 @@ class RectangleDomain(Domain):
         aimed = replace(point, landing=self.center(to))
         return Step(start, to, seconds, flight.diamonds, aimed, flight.trail, assess)
 
-    def diamonds_above(self, ledge: Ledge) -> list[float]:
+    def _diamonds_above(self, ledge: Ledge) -> list[float]:
         return [x for x, y in self.terrain.diamonds if 0 < ledge.y - y < 1.2 * TALL]
 
     def center(self, place: Place) -> Point:

@@ -1,5 +1,6 @@
 """Shortens the branch that the tree found, by random shortcuts. The paper has no such stage."""
 
+import math
 from random import Random
 from typing import NamedTuple
 
@@ -15,11 +16,16 @@ class _Route(NamedTuple):
         return sum(step.cost for step in self.steps)
 
 
-def shorten(branch: list[Step], caught: int, domain: Domain, random: Random, tries: int) -> list[Step]:
+def shorten(
+    branch: list[Step], caught: int, domain: Domain, random: Random, tries: int, work: float = math.inf
+) -> list[Step]:
     """Each try puts one drawn tactic, or nothing, in place of a stretch, and keeps that if it is quicker."""
     best = _join(branch, caught, domain, skip=False)
     assert best
+    spent_at = domain.terrain.work + work
     for _ in range(tries if len(branch) > 1 else 0):
+        if domain.terrain.work >= spent_at:
+            break
         moves = best.moves
         i = random.randrange(1, len(moves))
         head = moves[:i] + _draw(moves[i - 1], moves[i], domain, random)
