@@ -1,9 +1,11 @@
 """The simplified map (paper, III.A): cells, made by extending every object's edges."""
 
+import math
 from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache
-from itertools import pairwise
+from itertools import pairwise, product
 
 from geofriends.msgs.game import Obstacle, Point
 from geofriends.nodes.agents.body.geometry import Box, Span, merged
@@ -13,6 +15,8 @@ Cell = Box
 Edge = tuple[Point, Point]
 
 NUDGE = 1e-4  # px; carries a point over an edge
+
+_BLOCK = 6  # lines each way in a block of the index
 
 ARENA = Cell(rules.LEFT, rules.TOP, rules.RIGHT, rules.FLOOR)
 
@@ -24,16 +28,31 @@ class SimplifiedMap:
         inside = ((Box(o.x, o.y, o.right, o.bottom).clipped(ARENA), o.blocks("rectangle")) for o in obstacles)
         boxes = [(box, solid) for box, solid in inside if box.left < box.right and box.top < box.bottom]
         self.cells = list(_cells([box for box, _ in boxes], [box for box, solid in boxes if solid]))
+        self._xs = sorted({cell.left for cell in self.cells})[::_BLOCK]
+        self._ys = sorted({cell.top for cell in self.cells})[::_BLOCK]
+        self._index: dict[tuple[int, int], list[int]] = defaultdict(list)
+        for i, cell in enumerate(self.cells):
+            for block in self._blocks(cell):
+                self._index[block].append(i)
         self.cell_at, self.neighbours = cache(self._cell_at), cache(self._neighbours)
 
     def across(self, box: Box) -> list[Cell]:
         """The cells that overlap a box, from left to right."""
         left, top, right, bottom = box
-        column = (cell for cell in self.cells if cell.left < right and left < cell.right)
+        column = (cell for cell in self._near(box) if cell.left < right and left < cell.right)
         return [cell for cell in column if cell.top < bottom and top < cell.bottom]
 
+    def _blocks(self, box: Box) -> Iterator[tuple[int, int]]:
+        columns = range(bisect_right(self._xs, box.left), bisect_right(self._xs, box.right) + 1)
+        return product(
+            columns, range(bisect_right(self._ys, box.top), bisect_right(self._ys, box.bottom) + 1)
+        )
+
+    def _near(self, box: Box) -> list[Cell]:
+        return [self.cells[i] for i in sorted({i for block in self._blocks(box) for i in self._index[block]})]
+
     def _cell_at(self, x: float, y: float) -> Cell | None:
-        return next((cell for cell in self.cells if cell.holds(x, y)), None)
+        return next((cell for cell in self._near(Box(x, y, x, y)) if cell.holds(x, y)), None)
 
     def _neighbours(self, cell: Cell) -> list[tuple[Cell, Edge]]:
         around = Box(cell.left - NUDGE, cell.top - NUDGE, cell.right + NUDGE, cell.bottom + NUDGE)
@@ -63,7 +82,9 @@ def _transposed(box: Cell) -> Cell:
 
 
 def _covers(spans: list[Span], at: float) -> bool:
-    return any(low <= at < high for low, high in spans)
+    """The spans are in order, and apart."""
+    after = bisect_right(spans, (at, math.inf))
+    return after > 0 and at < spans[after - 1][1]
 
 
 def _cells(objects: list[Cell], solids: list[Cell]) -> Iterator[Cell]:

@@ -12,6 +12,7 @@ from geofriends.nodes.agents.body.slab import IN_AIR, TALL, Slab, lands_flat
 from geofriends.nodes.agents.body.terrain import indices, overlapping
 
 from .body import FLATTEST, HEIGHTS, SLIDING, squeezed_height
+from .budget import Budget
 from .cells import Cell
 from .grounds import MARGIN, Ground, Lane, inset
 from .launches import Launch
@@ -21,6 +22,7 @@ _LAUNCH_HEIGHTS = (FLATTEST, 100.0, 140.0)  # and the tallest that fits
 _AIMS = (0.0, 50.0, -50.0, 120.0, -120.0, 250.0, -250.0, 500.0, -500.0)  # px from where braking would end
 _ERRORS = ((0.92, -8.0), (1.08, 8.0))  # a factor on the speed, and px on the aim
 _STRAY_SECONDS = 1.0  # for each point of a flight's trail at which the body is outside the reduced map
+_AIMING_WORK, _TERRAIN_WORK, _LOOK_WORK = 30, 0.25, 0.06  # for a ground, a unit of `Terrain.work`, and a cell
 
 
 class TakeOff(NamedTuple):
@@ -46,8 +48,9 @@ class Fall(NamedTuple):
 
 
 class Falls:
-    def __init__(self, slab: Slab, grounds: Sequence[Ground]) -> None:
-        self._fly, self._diamonds, self._grounds = cache(slab.fly), slab.terrain.diamonds, grounds
+    def __init__(self, slab: Slab, grounds: Sequence[Ground], budget: Budget) -> None:
+        self._slab, self._diamonds, self._grounds = slab, slab.terrain.diamonds, grounds
+        self._fly, self._budget = cache(self._flight), budget
 
     def work_out(
         self,
@@ -61,6 +64,7 @@ class Falls:
 
         def cost(fall: Fall) -> float:
             halves = half_width(fall.take_off.height), fall.take_off.height / 2
+            self._budget.spend(_LOOK_WORK * len(reduced_map) * len(fall.flight.trail))
             strays = sum(not overlapping(reduced_map, *at, *halves) for at in fall.flight.trail)
             return fall.flight.cost + seconds_around(fall) + _STRAY_SECONDS * strays
 
@@ -76,7 +80,14 @@ class Falls:
                 best = fall._replace(flight=fall.flight._replace(risk=fall.flight.risk + risk))
         return best
 
+    def _flight(self, at: TakeOff, aim: float, flattens: bool) -> Flight | None:
+        before = self._slab.terrain.work
+        flight = self._slab.fly(*at[:5], aim, flattens)
+        self._budget.spend(_TERRAIN_WORK * (self._slab.terrain.work - before))
+        return flight
+
     def _onto(self, ground: Ground, at: TakeOff, diamonds: int) -> Iterator[Fall]:
+        self._budget.spend(_AIMING_WORK)
         natural = at.x + sign(at.vx) * half_width(at.height) + IN_AIR.stopping(at.vx)
         aims = [natural + offset for offset in _AIMS] + [self._diamonds[i][0] for i in indices(diamonds)]
         height = min(HEIGHTS, key=lambda height: abs(height - at.height))
@@ -88,14 +99,14 @@ class Falls:
             for aim in sorted({round(clamp(aim, *room)) for aim in aims}):
                 if lane.height > FLATTEST and lands_flat(ground.ledge, aim):
                     continue
-                flight = self._fly(*at[:5], aim, flattens)
+                flight = self._fly(at, aim, flattens)
                 arrives = flight and flight.ledge == ground.ledge and lane.holds(flight.x, 2 * MARGIN)
                 if flight and arrives and not diamonds & ~flight.diamonds:
                     yield Fall(at, aim, flattens, ground, lane, flight._replace(diamonds=diamonds))
 
     def _risk_of_errors(self, fall: Fall) -> float:
-        x, y, vx, vy, height, _ = fall.take_off
-        others = (self._fly(x, y, vx * k, vy, height, fall.aim + off, fall.flattens) for k, off in _ERRORS)
+        at = fall.take_off
+        others = (self._fly(at._replace(vx=at.vx * k), fall.aim + off, fall.flattens) for k, off in _ERRORS)
         return sum(map(fall.flight.risk_from, others))
 
 

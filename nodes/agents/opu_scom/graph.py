@@ -7,6 +7,7 @@ depends on where it left the ground, so an edge in the air has a node for each s
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -63,6 +64,9 @@ class CellGraph:
         self._in_air: dict[object, CellNode] = {}
         self._edges: dict[Point, CellNode] = {}  # by where they meet the ground
         self._grounded: set[int] = set()  # the diamonds that a ground reaches
+        self._diamonds_between = cache(
+            lambda left, right: [(i, point) for i, point in diamonds.items() if left <= point[0] < right]
+        )
 
         ledges = (ledge for row in slab.terrain.ledges.values() for ledge in row)
         self.grounds = [ground for ledge in ledges if (ground := Ground(ledge, slab.terrain.boxes)).lanes]
@@ -158,7 +162,7 @@ class CellGraph:
                 point = (max(left, low) + min(right, high)) / 2, (clamp(launch.y, top, bottom) + bottom) / 2
                 key = launch, cell, other
                 yield self._in_air.setdefault(key, CellNode(point, edge, launch=launch, onward=other))
-        for index, (x, y) in self._diamonds.items():
+        for index, (x, y) in self._diamonds_between(cell.left, cell.right):
             if cell.holds(x, max(y, launch.y - _LIFT)) and y > launch.y - TALLEST - rules.DIAMOND_TIP:
                 low, high = launch.reach(y + TALLEST)
                 if low <= x <= high and index != node.diamond:

@@ -1,6 +1,8 @@
 """OPU-SCOM's set-up: the first layer's global strategy, and the second layer's orders."""
 
 from collections import defaultdict
+from contextlib import suppress
+from functools import partial
 from itertools import chain, pairwise
 from typing import Annotated
 
@@ -13,6 +15,7 @@ from geofriends.nodes.agents.body.slab import slab_in
 from geofriends.nodes.agents.planner import Planner, Problem
 
 from . import markers
+from .budget import Budget, Spent
 from .cells import SimplifiedMap
 from .executor import TaskExecutor
 from .falls import Falls
@@ -24,6 +27,8 @@ from .tables import Tables, reduced_map
 _HORIZON = 12  # diamonds in one plan, the highest first; the next plan takes up the rest
 _MAX_WAYS = 5  # of catching one diamond
 _MAX_ROUNDS = 40
+_MAX_DRAWN = 20_000  # cells
+_WORK = 2_500_000  # for the best tour, and again for a greedy one if that gives no orders
 
 
 class OpuScom(Planner):
@@ -52,27 +57,41 @@ class OpuScom(Planner):
         assert isinstance(body, Rectangle)
         slab = slab_in(tuple(problem.obstacles), problem.level.diamonds)
         cells = self.simplify(problem.level)
-        problem.markers.append(markers.boxes("cells", cells.cells, "#4a6fa508"))
+        if len(cells.cells) <= _MAX_DRAWN:
+            problem.markers.append(markers.boxes("cells", cells.cells, "#4a6fa508"))
         graph = CellGraph(cells, slab, body, diamonds)
-        tables, falls = Tables(graph, self.weigh), Falls(slab, graph.grounds)
+        budget = Budget()
+        tables, falls = Tables(graph, self.weigh, budget), Falls(slab, graph.grounds, budget)
 
-        for _ in range(_MAX_ROUNDS):
-            tour = self._best_tour(graph.start, tables, problem.seed)
-            path = [link for couple in pairwise(tour) for link in tables.possibility(*couple)]
-            if not path:
-                return Failure("no_route", "the rectangle can reach none of the diamonds that are left")
-            script = Script(path, body, diamonds, falls)
-            if not tables.charge(script.tolls):  # no fall is much harder than the graph made it look
+        script = None
+        for find_path in (partial(self._best_path, seed=problem.seed), _greedy_path):
+            budget.left = _WORK
+            with suppress(Spent):
+                for _ in range(_MAX_ROUNDS):
+                    if not (found := find_path(graph.start, tables)):
+                        return Failure(
+                            "no_route", "the rectangle can reach none of the diamonds that are left"
+                        )
+                    script, path = Script(found, body, diamonds, falls), found
+                    if not tables.charge(script.tolls):  # no fall is much harder than the graph made it look
+                        break
+            if script and script.orders:
                 break
+        if not script:
+            return Failure("iteration_limit", "the search ended before it had found a way to a diamond")
         if not script.orders:
             return Failure("no_route", "no fall that leads to a diamond could be worked out")
 
         problem.markers += [
             markers.boxes("reduced map", reduced_map(path), "#f59f0038"),
-            Marker("reduced map", "path", [tour[0].point, *(k.target.point for k in path)], "#e8590c", 2),
+            Marker("reduced map", "path", [graph.start.point, *(k.target.point for k in path)], "#e8590c", 2),
             markers.numbered(script.orders, script.places),
         ]
         return Orders(script.orders)
+
+    def _best_path(self, start: CellNode, tables: Tables, seed: int) -> list[Link]:
+        tour = self._best_tour(start, tables, seed)
+        return [link for couple in pairwise(tour) for link in tables.possibility(*couple)]
 
     def _best_tour(self, start: CellNode, tables: Tables, seed: int) -> list[CellNode]:
         from . import pso  # numpy is slow to import
@@ -83,6 +102,22 @@ class OpuScom(Planner):
         table = [[tables.fitness(first, second) for second in points] for first in points]
         tours = pso.Tours(table, [[points.index(way) for way in ways] for ways in objectives])
         return [points[i] for i in tours.points(pso.swarm(tours, self.particles, self.iterations, seed))]
+
+
+def _greedy_path(start: CellNode, tables: Tables) -> list[Link]:
+    """To the nearest diamond that a ground reaches, and so on. It takes far less work than the tables do."""
+    path: list[Link] = []
+    taken: set[int | None] = {None}
+    for _ in range(_HORIZON):
+        if not (
+            way := tables.to_nearest(start, lambda node: bool(node.ground) and node.diamond not in taken)
+        ):
+            break
+        path, start = [*path, *way], way[-1].target
+        taken.add(start.diamond)
+        if start.ground is not way[0].source.ground:  # a fall takes work, so the next plan goes on from here
+            break
+    return path
 
 
 def _objectives(start: CellNode, tables: Tables) -> list[list[CellNode]]:

@@ -5,6 +5,7 @@ import pytest
 from geofriends.msgs import orders as o
 from geofriends.nodes.agents import Failure, Problem
 from geofriends.nodes.agents.body.slab import Slab
+from geofriends.nodes.agents.opu_scom.budget import Budget
 from geofriends.nodes.agents.opu_scom.cells import SimplifiedMap
 from geofriends.nodes.agents.opu_scom.graph import CellGraph
 from geofriends.nodes.agents.opu_scom.planner import OpuScom
@@ -29,7 +30,7 @@ def plan(level, planner=None):
 def test_nodes_are_cell_edges_and_a_link_crosses_one_cell(number, monkeypatch):
     monkeypatch.delattr(Slab, "fly")  # the graph is made without simulating a fall
     graph = graph_of(WORLD.level(number))
-    nodes = Tables(graph, OpuScom().weigh).best_from(graph.start)
+    nodes = Tables(graph, OpuScom().weigh, Budget()).best_from(graph.start)
     nodes = {link.target for _, links in nodes.values() for link in links}
     assert all(node.edge or node.diamond is not None for node in nodes)
     for link in (link for node in nodes for link in graph.links(node)):
@@ -52,7 +53,7 @@ def test_with_one_cell_it_cannot_leave_its_floor(level_of):
 @pytest.mark.parametrize(("rise", "way_back"), [(48, True), (200, False)])
 def test_gravity_makes_the_tables_asymmetric(level_of, rise, way_back):
     graph = graph_of(level_of((200, 710 - rise), [(900, 720)], (40, 760 - rise, 400, rise)))
-    tables = Tables(graph, OpuScom().weigh)
+    tables = Tables(graph, OpuScom().weigh, Budget())
     below = next(n for n in tables.best_from(graph.start) if n.diamond == 0 and n.ground)
     assert tables.fitness(graph.start, below) < tables.fitness(below, graph.start)
     assert (tables.fitness(below, graph.start) < math.inf) == way_back
