@@ -29,6 +29,7 @@ _ROUGH, _FINE = 12.0, 1.0  # frames of tolerance; a rough solution only shows wh
 _PERSISTENCE = 8  # times the price of a diamond, in a level that would otherwise not be worth finishing
 _LONGEST_ROUTE, ROUTE_STEP, _REHEARSAL_PATIENCE = 10_000, 5, 600  # frames
 _REHEARSAL_EFFORT = 4000
+_LATER_SHARE = 0.2  # of a survey's work, for each batch of diamonds after the nearest
 _KEPT = 4  # plans
 
 
@@ -46,7 +47,8 @@ def make_policy(problem: Problem, settings: Settings) -> Policy | Failure:
     nearest = sorted(points, key=lambda i: math.dist((body.x, body.y), points[i]))
     for first in range(0, len(nearest), MAX_DIAMONDS):
         batch = sorted(nearest[first : first + MAX_DIAMONDS])
-        task = _Task(level, problem.character, body, problem.state.frame > 0, batch, settings)
+        share = _LATER_SHARE if first else 1.0
+        task = _Task(level, problem.character, body, problem.state.frame > 0, batch, settings, share)
         if plan := remembered_plan(task):
             problem.markers.append(Marker("route", "path", list(plan[1])))
             return plan[0]
@@ -63,6 +65,7 @@ class _Task:
     under_way: bool
     diamonds: list[int]
     settings: Settings
+    share: float  # of a survey's usual work
 
     def __hash__(self) -> int:
         return hash(self.level.obstacles)
@@ -79,7 +82,7 @@ def remembered_plan(task: _Task) -> tuple[Policy, list[Point]] | None:
     # Only a rectangle that has been played can be upside down, and no sensor says whether it is.
     lattice = build_lattice(world, spacing, start.size if world.is_circle or task.under_way else 0.0)
 
-    mdp = survey(world, lattice, start)
+    mdp = survey(world, lattice, start, share=task.share)
     stages = choose_stages(lattice, mdp, lost_frames)
     if len(stages) == 1:
         return None

@@ -28,6 +28,7 @@ _SPARSE = 3  # columns between the starts that are tried when every berth is pri
 _SLOW, _NEAR = 30.0, 16.0  # px/s and px within which a character has arrived
 _WALKING = 60.0  # px/s up to which the circle can jump twice
 _FLIPPED = 1500.0  # frames, for arriving upside down
+_MAX_BAYS = 12
 _KEPT = 2  # atlases
 
 
@@ -100,6 +101,8 @@ def atlas_of(site: Site) -> Atlas:
     circle = Chart(site.level, "circle", site.diamonds, site.radius)
     rectangle = build_world(site.level, "rectangle", site.diamonds)
     bays = find_bays(circle.world, rectangle)
+    widest = sorted(bays, key=lambda bay: bay.left - bay.right)[:_MAX_BAYS]
+    bays = [bay for bay in bays if bay in widest]
     atlas = Atlas(circle, [], list(find_boosts(rectangle)), {}, rectangle)
     goals = []
     for berth in (berth for bay in bays for berth in _berths(bay)):
