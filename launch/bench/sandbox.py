@@ -21,6 +21,7 @@ from geofriends.launch.bench.rows import Row
 from geofriends.msgs import topics, wire
 from geofriends.msgs.allowance import Stopwatch
 from geofriends.msgs.errors import UserError, describe_exit
+from geofriends.msgs.game import State
 from geofriends.msgs.graph import Crash
 from geofriends.msgs.log.reader import Log
 from geofriends.msgs.log.writer import LogWriter
@@ -163,6 +164,8 @@ def _with_crash(path: Path, reason: str) -> bytes:
     with contextlib.closing(LogWriter(copy)) as writer:
         for packet in log:
             writer.write(packet)
+            if isinstance(state := packet.message, State):
+                crash.episode, crash.frame = state.episode, state.frame
         writer.write(wire.Packet(topics.CRASH.name, wire.encode(crash), crash, header))
         writer.flush()
         if log.cut:

@@ -341,3 +341,12 @@ def test_a_pair_that_uses_global_generators_plays_in_a_benchmark_as_in_a_launch(
     launched = gf.play("both", "--world", world, "--planner", "sampler.py:Sampler", "--seed", 2)
     assert launched["completed"]
     assert rows[2]["frames"] == launched["frames"] != rows[1]["frames"]
+
+
+def test_a_library_in_a_folder_of_pips_is_not_the_planners(gf, tmp_path, world, monkeypatch):
+    (tmp_path / "target/late-1.0.dist-info").mkdir(parents=True)
+    (tmp_path / "target/late-1.0.dist-info/METADATA").write_text("Name: late\nVersion: 1.0\n")
+    (tmp_path / "target/late.py").touch()
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "target"))
+    spec = agent(tmp_path / "v", plan="__import__('la' + 'te')\nreturn Push('roll_right')")
+    assert gf.json("bench", world, "--planner", spec, "--runs", 1, "--out", "out")[0]["completed"]

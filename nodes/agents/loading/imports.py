@@ -11,8 +11,12 @@ from types import ModuleType
 from typing import ClassVar
 
 _STANDARD = [sysconfig.get_path("stdlib"), str(sysconfig.get_config_var("DESTSHARED"))]
+_INSTALLED = [
+    entry for entry in sys.path if entry and any(Path(entry).glob("*.dist-info"))
+]  # by pip --target
 _LIBRARIES = [
-    Path(folder).resolve() for folder in (*_STANDARD, *site.getsitepackages(), site.getusersitepackages())
+    Path(folder).resolve()
+    for folder in (*_STANDARD, *site.getsitepackages(), site.getusersitepackages(), *_INSTALLED)
 ]
 
 
