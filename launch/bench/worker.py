@@ -5,7 +5,6 @@ nodes are made, and more while it makes progress. Then it sends the row, or the 
 """
 
 import contextlib
-import hashlib
 import mmap
 import os
 import queue
@@ -14,7 +13,6 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor
-from functools import partial
 from multiprocessing.connection import Connection
 from pathlib import Path
 
@@ -24,7 +22,6 @@ from geofriends.launch.bench.jobs import Job
 from geofriends.launch.bench.sandbox import TURN_BYTES, Played, turn_file
 from geofriends.launch.bench.sources import fingerprint
 from geofriends.launch.runs import local_graph, play
-from geofriends.launch.tally import Tally
 from geofriends.msgs import wire
 from geofriends.msgs.agent import Plan, Replan
 from geofriends.msgs.errors import FatalError, UserError, describe, machine_fault
@@ -46,7 +43,6 @@ class Worker:
         self._sending = threading.Lock()
         self._jobs: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         self._turn, self._progressed = "", False
-        self._first_costs: dict[bytes, float] = {}
 
     def serve(self) -> None:
         signal.signal(signal.SIGINT, signal.SIG_DFL)  # a death from outside, not the planner's exception
@@ -71,20 +67,11 @@ class Worker:
                 log = cleanup.enter_context(contextlib.closing(LogWriter(log_path)))
                 graph.tap = lambda topic, message: _record(log, topic, message)
             graph.on_turn = cleanup.enter_context(self._noting_turns(turn_file(log_path)))
-            for topic in Tally(job.lineup.nodes).plan_topics:
-                graph.listen(topic, partial(self._charge, job))
             self._send(b"")
             cleanup.callback(graph.hosts[_SIMULATOR].node.stop)
             played = _outcome(job, graph)
         _check(job)
         return played
-
-    def _charge(self, job: Job, plan: Plan) -> None:
-        """A planner that keeps its plan for the next seed is charged what the plan first cost."""
-        if plan.frame == 0:
-            made = job.world, job.lost.level, plan.start, plan.route, plan.failure
-            digest = hashlib.sha256(msgspec.msgpack.encode(made)).digest()
-            plan.wall_seconds = self._first_costs.setdefault(digest, plan.wall_seconds)
 
     @contextlib.contextmanager
     def _noting_turns(self, path: Path) -> Iterator[Callable[[str], None]]:

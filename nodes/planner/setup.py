@@ -1,6 +1,7 @@
 """The planner that is chosen, with its parameters and its code. Its answers are distrusted."""
 
 import bdb
+from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, TypeVar
@@ -18,6 +19,8 @@ from geofriends.nodes.planner.watchdog import Hang, timed_call
 from geofriends.nodes.runtime.parameters import Parameters, is_finite
 
 T = TypeVar("T")
+
+_answers: deque[tuple[object, float]] = deque(maxlen=8)  # the last first plans of this process
 
 
 class Settings(Struct):
@@ -69,7 +72,8 @@ class Setup:
         """A rehearsal plays the plan's first frame, so that a swap fails here and not in the controller."""
         plan = self.no_plan(problem, None)
         self.registry.plugins[self.name].activate(self.registry.generators("planner", problem.seed))
-        answer, plan.wall_seconds = self._guarded(lambda: self.planner.plan(problem))
+        answer, seconds = self._guarded(lambda: self.planner.plan(problem))
+        plan.wall_seconds = seconds if plan.frame else _first_cost(answer, seconds)
         plan.revision = self.revision
         try:
             problem.markers = typed(_finite(problem.markers), list[Marker])
@@ -102,6 +106,15 @@ class Setup:
             raise
         except (Exception, SystemExit) as error:
             raise PlannerFault(f"{self.name} raised {describe(error)}") from error
+
+
+def _first_cost(answer: object, seconds: float) -> float:
+    """A planner that keeps its plan for the next seed is charged what that plan first cost."""
+    for earlier, cost in _answers:
+        if earlier is answer:
+            return max(cost, seconds)
+    _answers.append((answer, seconds))
+    return seconds
 
 
 def _finite(value: object) -> Any:

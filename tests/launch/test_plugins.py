@@ -313,11 +313,12 @@ def test_two_policies_in_one_file_each_have_their_own_data(gf, tmp_path, world):
 
 
 def test_a_plan_that_is_kept_for_the_next_seed_costs_what_it_first_did(gf, tmp_path, world):
-    top = "import functools, time\nslow = functools.cache(time.sleep)"
-    spec = agent(tmp_path / "v", top=top, plan="slow(0.05)\nreturn Push('roll_right')")
-    rows = gf.json("bench", world, "--planner", spec, "--runs", 3, "--jobs", 1)
-    (cost,) = {row["plan_seconds"] for row in rows}
-    assert cost > 0
+    top = "import functools, time\nslow = functools.cache(lambda: time.sleep(0.05) or Push('roll_right'))"
+    kept = agent(tmp_path / "kept", top=top, plan="return slow()")
+    anew = agent(tmp_path / "anew", top=top, plan="slow()\nreturn Push('roll_right')")
+    for spec, costs in ((kept, 1), (anew, 2)):
+        rows = gf.json("bench", world, "--planner", spec, "--runs", 2, "--jobs", 1)
+        assert len({row["plan_seconds"] for row in rows}) == costs
 
 
 SAMPLER = """
@@ -350,3 +351,29 @@ def test_a_library_in_a_folder_of_pips_is_not_the_planners(gf, tmp_path, world, 
     monkeypatch.setenv("PYTHONPATH", str(tmp_path / "target"))
     spec = agent(tmp_path / "v", plan="__import__('la' + 'te')\nreturn Push('roll_right')")
     assert gf.json("bench", world, "--planner", spec, "--runs", 1, "--out", "out")[0]["completed"]
+
+
+@pytest.mark.parametrize("folder", ["HOME/.mine", "TMPDIR/mine"])
+def test_a_module_that_the_planner_names_is_its_own_wherever_it_lies(
+    gf, tmp_path, world, monkeypatch, folder
+):
+    (tmp_path / folder).mkdir(parents=True)
+    monkeypatch.setenv(name := folder.partition("/")[0], str(tmp_path / name))
+    (common := tmp_path / folder / "common.py").write_text("MOVE = 'roll_right'")
+    top = f"import sys\nsys.path.insert(0, {str(common.parent)!r})\nimport common"
+    spec = agent(tmp_path / "v", top=top, plan="return Push(common.MOVE)")
+    words = ["bench", world, "--planner", spec, "--out", "out", "--jobs", 1, "--runs"]
+    gf(*words, 1)
+    common.write_text("MOVE = 'roll_left'")
+    assert "other files" in gf.refusal(*words, 2)
+
+
+def test_a_generator_that_is_imported_late_is_seeded_too(gf, tmp_path, world):
+    plan = (
+        "import numpy.random\nopen('draws', 'a').write(f'{numpy.random.rand()} ')\nreturn Push('roll_right')"
+    )
+    words = ["bench", world, "--planner", agent(tmp_path / "v", plan=plan), "--jobs", 1]
+    gf(*words, "--runs", 2)
+    gf(*words, "--runs", 1, "--seed", 1)
+    first, second, again = (tmp_path / "draws").read_text().split()
+    assert first != second == again

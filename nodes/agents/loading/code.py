@@ -86,10 +86,11 @@ class Code:
     def _sources(self) -> tuple[set[Path], set[str]]:
         folders = [self.root, *self.scope.folders()]
 
-        def locate(name: str) -> Path | None:
+        def locate(name: str, is_statement: bool) -> Path | None:
             if name in sys.stdlib_module_names or name == "geofriends":
                 return None
             own = folders if self._packages is None or name in self._packages else folders[1:]
+            own = [each for each in own if is_statement or each == self.root or not self.scope.is_cache(each)]
             return next(
                 (each for each in own if (each / f"{name}.py").exists() or _holds_code(each / name)), None
             )

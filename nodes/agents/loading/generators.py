@@ -2,13 +2,14 @@
 
 import hashlib
 import sys
+from importlib.machinery import ModuleSpec, PathFinder
 from typing import Any, ClassVar
 
 # By module: its functions that seed, read and restore the generator.
 _GLOBAL = {
     "random": ("seed", "getstate", "setstate"),
     "numpy.random": ("seed", "get_state", "set_state"),
-    "torch.random": ("manual_seed", "get_rng_state", "set_rng_state"),
+    "torch": ("manual_seed", "get_rng_state", "set_rng_state"),
 }
 
 
@@ -25,14 +26,32 @@ class GlobalGenerators:
         """Call it before any of a plug-in's code."""
         if (last := GlobalGenerators._active) is self:
             return
-        import numpy.random  # noqa: F401  (numpy would import it only when it is first used)
-
         GlobalGenerators._active = self
         for name in _GLOBAL.keys() & sys.modules.keys():
-            seed, read, restore = (getattr(sys.modules[name], each) for each in _GLOBAL[name])
+            _, read, restore = (getattr(sys.modules[name], each) for each in _GLOBAL[name])
             if last:
                 last._states[name] = read()
             if name in self._states:
                 restore(self._states[name])
             else:
-                seed(self._seed)
+                self._start(name)
+        if GlobalGenerators not in sys.meta_path:
+            sys.meta_path.insert(0, GlobalGenerators)
+
+    def _start(self, name: str) -> None:
+        getattr(sys.modules[name], _GLOBAL[name][0])(self._seed)
+
+    @classmethod
+    def find_spec(cls, name: str, path: Any, target: object = None) -> ModuleSpec | None:
+        """As an import hook, it seeds a library that is first imported in the middle of a run."""
+        spec: Any = PathFinder.find_spec(name, path) if name in _GLOBAL else None
+        if spec and spec.loader:
+            run = spec.loader.exec_module
+
+            def run_and_seed(module: object) -> None:
+                run(module)
+                assert cls._active
+                cls._active._start(name)
+
+            spec.loader.exec_module = run_and_seed
+        return spec or None

@@ -12,7 +12,7 @@ from typing import ClassVar
 
 _STANDARD = [sysconfig.get_path("stdlib"), str(sysconfig.get_config_var("DESTSHARED"))]
 _INSTALLED = [
-    entry for entry in sys.path if entry and any(Path(entry).glob("*.dist-info"))
+    entry for entry in sys.path if entry and any(Path(entry).glob("*.dist-info/RECORD"))
 ]  # by pip --target
 _LIBRARIES = [
     Path(folder).resolve()
@@ -36,7 +36,7 @@ class ImportScope:
     _active: ClassVar["ImportScope | None"] = None
 
     def __init__(self, folders: Sequence[Path] = (), package: str = "") -> None:
-        """It owns `package`, and whatever it imports from outside the libraries' folders and caches."""
+        """It owns `package`, and whatever it imports from outside the libraries' folders."""
         self._home = [*folders, *_FIRST_PATH]
         self._path = [*_STANDARD, *map(str, folders)] if folders else []
         self._package = package
@@ -53,9 +53,10 @@ class ImportScope:
             sys.modules.update(self._modules)
 
     def files(self) -> list[Path]:
-        """Of the modules that it has imported so far."""
+        """Of the modules that it has imported so far, less any that a library may have generated."""
         self._take_stock()
-        return [Path(file) for module in self._modules.values() if (file := vars(module).get("__file__"))]
+        files = [Path(file) for module in self._modules.values() if (file := vars(module).get("__file__"))]
+        return [file for file in files if not self.is_cache(file.parent)]
 
     def folders(self) -> list[Path]:
         """Where its imports are looked for, libraries aside."""
@@ -74,7 +75,7 @@ class ImportScope:
     def _take_stock(self) -> None:
         if ImportScope._active is self:
             added = [entry for entry in sys.path if entry not in self._outer_path or entry in self._path]
-            self._path = [entry for entry in dict.fromkeys(added) if not self._is_cache(Path(entry))]
+            self._path = list(dict.fromkeys(added))
             new = sys.modules.keys() - self._known
             self._known |= new
             self._modules |= {name: sys.modules[name] for name in new if self._owns(name)}
@@ -84,8 +85,6 @@ class ImportScope:
         place = attributes.get("__file__") or next(iter(attributes.get("__path__") or ()), "")
         if top == "geofriends" or not Path(place).is_absolute():
             return False
-        if self._is_cache(Path(place).parent) and not any((home / top).is_dir() for home in self._home):
-            return False
         if any(Path(place).is_relative_to(entry) for entry in self._path if entry not in _STANDARD):
             return not is_library(Path(place))
         # Compiled libraries, such as a numpy on PYTHONPATH, cannot be imported twice.
@@ -93,7 +92,7 @@ class ImportScope:
             return not place.endswith(".so")
         return not (is_library(Path(place)) or place.endswith(".so") or _has_extensions(top))
 
-    def _is_cache(self, folder: Path) -> bool:
+    def is_cache(self, folder: Path) -> bool:
         """Libraries write modules into temporary folders, and into hidden ones in the user's home."""
         folder, temporary = folder.resolve(), Path(tempfile.gettempdir()).resolve()
         return any(

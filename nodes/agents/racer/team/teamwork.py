@@ -5,7 +5,7 @@ import math
 import numpy as np
 from msgspec.structs import replace
 
-from geofriends.msgs.agent import Failure
+from geofriends.msgs.agent import Failure, Marker
 from geofriends.msgs.game import State
 from geofriends.msgs.team import MAX_TEAM_DIAMONDS, Teamwork
 from geofriends.nodes.agents.planner import Problem
@@ -28,7 +28,23 @@ _SETTLING = 600  # frames
 _RIDING_GAP = 100.0  # px over the rectangle within which the circle counts as riding
 
 
+_last: tuple[object, Teamwork | Failure, list[Marker]] | None = None
+
+
 def make_teamwork(problem: Problem, lost_seconds: float) -> Teamwork | Failure:
+    """A level's first plan does not depend on the seed, so the last one is kept."""
+    global _last
+    state = problem.state
+    if state.frame:
+        return _make(problem, lost_seconds)
+    task = replace(problem.level, seed=0, episode=0, header=None), state.circle, state.rectangle, state.caught
+    if not _last or _last[0] != (task, lost_seconds):
+        _last = (task, lost_seconds), _make(problem, lost_seconds), list(problem.markers)
+    problem.markers[:] = _last[2]
+    return _last[1]
+
+
+def _make(problem: Problem, lost_seconds: float) -> Teamwork | Failure:
     state = problem.state
     assert state.circle and state.rectangle
     level = replace(problem.level, seed=0, episode=0, header=None)
