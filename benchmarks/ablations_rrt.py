@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from pathlib import Path as FilePath
 from statistics import mean
 
-from geofriends.launch.runs import local_graph, play
+from geofriends.launch.graph.runs import local_graph, play
 from geofriends.msgs.game import CHARACTERS, Character, Level
 from geofriends.msgs.path import Path, PathPoint
 from geofriends.nodes.agents.rrt.follower import PathFollower

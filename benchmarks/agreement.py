@@ -6,7 +6,7 @@ python benchmarks/agreement.py KIT WORLD... [--planner NAME] [--runs 2]
 import argparse
 from pathlib import Path
 
-from geofriends.launch.runs import local_graph, play
+from geofriends.launch.graph.runs import local_graph, play
 from geofriends.nodes.agents.registry import Registry
 from geofriends.nodes.runtime.reading import quoted
 from geofriends.sim import load_world

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from geofriends.msgs.game import Level
 from geofriends.nodes.agents import Follower, Planner, Route
-from geofriends.sim.writing import world_xml
+from geofriends.sim.levels.writing import world_xml
 
 from entry_results import build, copy_kit, play, share_in_time
 

@@ -14,11 +14,11 @@ from msgspec.structs import replace
 from geofriends.msgs.agent import Failure, Route
 from geofriends.msgs.game import Level, Obstacle, Point, Role, characters_of
 from geofriends.nodes.agents import Planner, Problem
-from geofriends.nodes.agents.racer.policy import remembered_plan
-from geofriends.nodes.agents.racer.team.atlas import atlas_of, rectangle_chart
+from geofriends.nodes.agents.racer.planning.value_table import remembered_plan
+from geofriends.nodes.agents.racer.team.roadmap import rectangle_chart, roadmap_of
 from geofriends.nodes.agents.registry import Registry
 from geofriends.sim import load_world, rules
-from geofriends.sim.levels import MAX_DIAMONDS, MAX_OBSTACLES
+from geofriends.sim.levels.reading import MAX_DIAMONDS, MAX_OBSTACLES
 
 
 def more_diamonds(level: Level, dice: random.Random) -> Level:
@@ -148,7 +148,7 @@ def largest_levels() -> Iterator[tuple[str, Level]]:
 
 
 def seconds(planner: Planner, level: Level, character: Role) -> tuple[float, Route | Failure]:
-    for plans in (remembered_plan, atlas_of, rectangle_chart):
+    for plans in (remembered_plan, roadmap_of, rectangle_chart):
         plans.cache_clear()
     started = time.process_time()
     answer = planner.plan(Problem(level, rules.start_state(level), character))

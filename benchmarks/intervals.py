@@ -16,7 +16,7 @@ from operator import add
 
 import numpy as np
 
-from geofriends.launch.bench.stats import Estimate, Figure, estimate, per_level
+from geofriends.launch.report.stats import Estimate, Figure, estimate, per_level
 
 RATES = 0, 0.03, 0.1, 0.25, 0.5
 SEEDS = 3, 5, 10, 30

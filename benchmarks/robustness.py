@@ -15,17 +15,17 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from geofriends.launch.description import load_launch
-from geofriends.launch.lineups import chosen_planners
-from geofriends.launch.runs import Summary, local_graph, play
+from geofriends.launch.graph.composition import chosen_planners
+from geofriends.launch.graph.description import load_launch
+from geofriends.launch.graph.runs import Summary, local_graph, play
 from geofriends.msgs import topics
 from geofriends.msgs.agent import Marker, Plan
 from geofriends.msgs.game import ROLES, Level, Obstacle, Rectangle, State, role_of
 from geofriends.sim import load_world, rules
 from geofriends.sim.generator import generate
-from geofriends.sim.picture import COLORS, picture
-from geofriends.sim.raster import rasterize
-from geofriends.sim.writing import world_xml
+from geofriends.sim.levels.writing import world_xml
+from geofriends.sim.render.picture import COLORS, picture
+from geofriends.sim.render.raster import rasterize
 
 SHIFT = 5.0  # px: off every grid that levels are drawn on
 STILL_FRAMES, STILL = 800, 40.0  # a character that ends within this many px for so long is stuck

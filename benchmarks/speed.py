@@ -24,7 +24,7 @@ from geofriends.msgs.log.reader import Log
 from geofriends.msgs.message import Heard
 from geofriends.msgs.wire import Packet
 from geofriends.nodes.agents import Problem
-from geofriends.nodes.agents.racer.follower import PilotParameters, PolicyFollower
+from geofriends.nodes.agents.racer.control.follower import PilotParameters, TableFollower
 from geofriends.nodes.agents.racer.planner import Racer
 from geofriends.sim import Game, load_world
 
@@ -159,7 +159,7 @@ def decision() -> None:
         times = []
         for level in load_world(who).playable(who):
             game, planner = Game(level), Racer()
-            follower = PolicyFollower(
+            follower = TableFollower(
                 planner.plan(Problem(level, game.state, who)), level, who, PilotParameters()
             )
             while not game.state.over:

@@ -8,13 +8,13 @@ import sys
 from geofriends.msgs.agent import Marker
 from geofriends.msgs.game import Level, Obstacle, Point
 from geofriends.nodes.agents import Problem
-from geofriends.nodes.agents.racer.manoeuvres import Manoeuvre, step
-from geofriends.nodes.agents.racer.pilot import Pilot
+from geofriends.nodes.agents.racer.control.manoeuvres import Manoeuvre, step
+from geofriends.nodes.agents.racer.control.pilot import Pilot
 from geofriends.nodes.agents.racer.planner import Racer
 from geofriends.nodes.agents.racer.world import LEFT, NONE, RIGHT, UP, UPRIGHT, Body, World
 from geofriends.sim import Game
-from geofriends.sim.picture import picture
-from geofriends.sim.raster import rasterize
+from geofriends.sim.render.picture import picture
+from geofriends.sim.render.raster import rasterize
 
 LEVEL = Level(
     starts={"circle": (200, 720)},
@@ -41,10 +41,10 @@ def flight(world: World, body: Body, manoeuvre: Manoeuvre) -> list[Point]:
 
 def main(file: str) -> None:
     state = Game(LEVEL).place("circle", x=200, y=720, vx=SPEED, spin=SPEED / 40)
-    policy = Racer().plan(Problem(LEVEL, state, "circle"))
+    table = Racer().plan(Problem(LEVEL, state, "circle"))
     body, markers = Body(200.0, 720.0, SPEED, 0.0, 0.0, SPEED / 40, 40.0, 0.0, UPRIGHT), []
     for name, (manoeuvre, color) in CANDIDATES.items():
-        pilot = Pilot(policy, LEVEL, "circle", 0)
+        pilot = Pilot(table, LEVEL, "circle", 0)
         path = flight(pilot.world, body, manoeuvre)
         total, frames = pilot.price(body, 1, manoeuvre), len(path) - 1
         print(f"{name}: {frames} frames, and {total - frames:.0f} to go: {total:.0f}")

@@ -15,7 +15,7 @@ from typing import Annotated
 import typer
 
 from geofriends.launch.cli.options import DEFAULT_GRAPH, Graph, ParamsFiles, pairs, settings
-from geofriends.launch.params_file import FOR_PROGRAMS, ParameterFiles
+from geofriends.launch.graph.params_file import FOR_PROGRAMS, ParameterFiles
 from geofriends.msgs.errors import UserError
 from geofriends.msgs.graph import NodeSpec
 from geofriends.msgs.message import Message

@@ -59,7 +59,7 @@ def describe(error: BaseException) -> str:
     return f"{type(error).__name__}: {error} ({Path(frame.f_code.co_filename).name}, line {line})"
 
 
-def explain(error: Exception) -> str:
+def explain(error: BaseException) -> str:
     """Why a node has failed, on one line."""
     return str(error) if isinstance(error, UserError) else describe(error)
 

@@ -27,3 +27,8 @@ def _to_numpy(kind: Any, value: Any) -> Any:
     import numpy as np
 
     return np.array(value) if kind.__name__ == "ndarray" else kind(value)
+
+
+def printable(text: str) -> str:
+    """Without the control characters by which a file's text could drive the terminal."""
+    return "".join(character if character.isprintable() else " " for character in text)

@@ -2,13 +2,13 @@
 
 from typing import Annotated, Literal
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, field
 
 from geofriends.msgs.agent import Route
 from geofriends.msgs.game import Character
-from geofriends.msgs.policy import MAX_DIAMONDS, Policy
+from geofriends.msgs.value_table import MAX_DIAMONDS, ValueTable
 
-MAX_TEAM_DIAMONDS = MAX_DIAMONDS - 1  # in a policy, getting to the meeting counts as one more
+MAX_TEAM_DIAMONDS = MAX_DIAMONDS - 1  # in a value table, getting to the meeting counts as one more
 
 
 class Track(Struct, frozen=True):
@@ -20,12 +20,12 @@ class Track(Struct, frozen=True):
 
 
 class Mount(Struct, tag="mount"):
-    """The rectangle waits at `x`, and `policy` takes the circle onto it, somewhere within `bay`."""
+    """The rectangle waits at `x`, and `table` takes the circle onto it, somewhere within `bay`."""
 
     track: Track
     bay: tuple[float, float]
     x: float
-    policy: Policy
+    table: ValueTable = field(name="policy")  # as logs have it
 
 
 class Boost(Struct, frozen=True, tag="boost"):
@@ -41,15 +41,15 @@ class Boost(Struct, frozen=True, tag="boost"):
 class Errands(Struct, tag="errands"):
     """Each character catches its own diamonds, and then goes to the meeting."""
 
-    circle: Policy
-    rectangle: Policy
+    circle: ValueTable
+    rectangle: ValueTable
     meeting: Mount | Boost | None = None
 
 
 class Leap(Struct, tag="leap"):
     """The circle rides to about `x`, and goes from there for the `wanted` diamonds and the next act.
 
-    `frames_after` is what the circle's next policy should promise where it lands.
+    `frames_after` is what the circle's next value table should promise where it lands.
     """
 
     track: Track
@@ -62,9 +62,9 @@ class Leap(Struct, tag="leap"):
 class Teamwork(Route, tag="teamwork"):
     """In every set of diamonds, bit i is `diamonds[i]`, which is an index in the level.
 
-    A character plays its policy in `alone` when its partner makes no progress.
+    A character plays its value table in `alone` when its partner makes no progress.
     """
 
     diamonds: Annotated[list[int], Meta(max_length=MAX_TEAM_DIAMONDS)]
     acts: Annotated[list[Errands | Leap], Meta(min_length=1)]
-    alone: dict[Character, Policy] = {}
+    alone: dict[Character, ValueTable] = {}

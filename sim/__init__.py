@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from geofriends.sim.levels import LevelError, World, load_world
+from geofriends.sim.levels.reading import LevelError, World, load_world
 
 if TYPE_CHECKING:
     from geofriends.sim.game import Game

@@ -11,9 +11,9 @@ from msgspec.structs import replace
 
 from geofriends.msgs.game import MOVES, Character, Circle, Level, Rectangle, State
 from geofriends.sim import rules
-from geofriends.sim.physics import Moment, Moves, Physics
-from geofriends.sim.score import score
-from geofriends.sim.starts import free_starts
+from geofriends.sim.levels.starts import free_starts
+from geofriends.sim.physics.engine import Moment, Moves, Physics
+from geofriends.sim.rules import score
 
 _IDLE: Moves = "none", "none"
 

@@ -10,9 +10,9 @@ from pettingzoo import ParallelEnv
 
 from geofriends.msgs.game import CHARACTERS, MOVES, Character
 from geofriends.sim import rules
-from geofriends.sim.environment import Environment
-from geofriends.sim.level_sets import Levels, Worlds
-from geofriends.sim.observation import FRAME_SKIP, Observation
+from geofriends.sim.env.environment import Environment
+from geofriends.sim.env.level_sets import Levels, Worlds
+from geofriends.sim.render.observation import FRAME_SKIP, Observation
 
 Observations = dict[Character, Observation]
 Infos = dict[Character, dict[str, Any]]

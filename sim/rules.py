@@ -1,4 +1,4 @@
-"""The official game's constants, in pixels and physics seconds."""
+"""The official game's constants and its score, in pixels and physics seconds."""
 
 import math
 
@@ -43,6 +43,8 @@ LYING_ANGLES = tuple(map(math.radians, (90, 225, 270)))  # the official game cou
 
 PAIR_FRICTION = PAIR_RESTITUTION = 0.5  # between the two characters
 
+BONUS, DIAMOND_VALUE = 200.0, 100.0
+
 
 def border(thickness: float, ends: tuple[float, float, float, float] | None = None) -> list[Obstacle]:
     """The floor, ceiling, left wall and right wall. They run on to `ends`: left, top, right and bottom."""
@@ -72,3 +74,16 @@ def start_state(level: Level) -> State:
         rectangle=Rectangle(*rectangle) if rectangle else None,
         caught=(False,) * len(level.diamonds),
     )
+
+
+def score(
+    completed: bool,
+    diamonds: int,
+    seconds: float,
+    level: Level,
+    bonus: float = BONUS,
+    diamond_value: float = DIAMOND_VALUE,
+) -> float:
+    """Rounded, as the official game does. With no time limit, a win gets the whole bonus."""
+    time_left = max(0.0, 1 - seconds / level.time_limit) if level.timed else 1.0
+    return float(round(bonus * time_left * completed + diamond_value * diamonds))

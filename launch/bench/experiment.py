@@ -22,17 +22,19 @@ def settings_of(jobs: Sequence[Job], scoring: Scoring, folder: Path) -> Settings
 
     files, parameters, origins = set[str](), {}, Origins()
     for job in _unlike(jobs):
-        row, lineup, who = job.lost, job.lineup, _who(job.lost)
+        row, composition, who = job.lost, job.composition, _who(job.lost)
         files |= {f"{name} {digest}" for name, digest in job.fingerprint.world.items()}
         files |= {f"{who}: {name} {digest}" for name, digest in job.fingerprint.planners.items()}
-        for spec in lineup.nodes:
+        for spec in composition.nodes:
             fixed = {n: v for n, v in spec.parameters.items() if f"{spec.name[1:]}.{n}" not in job.swept}
             if fixed or spec.remap:
                 parameters[f"{who}: {spec.name}"] = fixed | spec.remap
         origins.worlds[row.world] = relative(job.world)
-        origins.planners[row.planner] = [relative(lineup.planners[r]) for r in ROLES if r in lineup.planners]
-        if lineup.followers:
-            origins.followers[who] = relative(lineup.followers[0])
+        origins.planners[row.planner] = [
+            relative(composition.planners[r]) for r in ROLES if r in composition.planners
+        ]
+        if composition.followers:
+            origins.followers[who] = relative(composition.followers[0])
     settings = Settings(
         game=jobs[0].lost.game,
         worlds=sorted(origins.worlds),
@@ -121,7 +123,7 @@ def _same_parameters(old: Folder, now: Settings, jobs: Sequence[Job]) -> bool:
             played[_who(row)].add(row.character)
     for job in _unlike(jobs):
         characters = played[who := _who(job.lost)]
-        for spec in job.lineup.nodes:
+        for spec in job.composition.nodes:
             before, after = (each.parameters.get(f"{who}: {spec.name}") for each in (old.settings, now))
             has_played = job.lost.character in characters or (characters and spec.kind == "simulator")
             if before != after and (before or has_played):

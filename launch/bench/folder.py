@@ -12,10 +12,10 @@ from typing import Any
 import msgspec
 from msgspec import Struct, field
 
+from geofriends.launch.bench.cells import spreadsheet_text
 from geofriends.launch.bench.rows import Key, Row, Scoring, key_of
-from geofriends.launch.cells import spreadsheet_text
-from geofriends.launch.sheets import Sheet, convert_cells
-from geofriends.launch.tally import Summary
+from geofriends.launch.bench.sheets import Sheet, convert_cells
+from geofriends.launch.graph.summary import Summary
 from geofriends.msgs.errors import UserError
 from geofriends.nodes.runtime.reading import quoted
 

@@ -13,16 +13,16 @@ from msgspec.structs import replace
 from geofriends.launch.bench.rows import Row, key_of
 from geofriends.launch.bench.sources import Fingerprint, fingerprint
 from geofriends.launch.bench.variants import Sweeps, name_followers, vary
-from geofriends.launch.description import Description, load_launch
-from geofriends.launch.lineups import Lineup, chosen_planners
-from geofriends.launch.pairs import is_pair
-from geofriends.launch.params_file import RUN_CHOICES, ParameterFiles
+from geofriends.launch.graph.composition import Composition, chosen_planners
+from geofriends.launch.graph.description import Description, load_launch
+from geofriends.launch.graph.pairs import is_pair
+from geofriends.launch.graph.params_file import RUN_CHOICES, ParameterFiles
 from geofriends.msgs.errors import UserError
 from geofriends.msgs.game import ROLES, Level, Role, characters_of, role_of
 from geofriends.nodes.agents.registry import Registry, Unplayable
 from geofriends.nodes.planner.setup import Settings
-from geofriends.sim.levels import BUNDLED, LevelError, World, load_world
-from geofriends.sim.writing import check_writable
+from geofriends.sim.levels.reading import BUNDLED, LevelError, World, load_world
+from geofriends.sim.levels.writing import check_writable
 
 MAX_RUNS = 1_000_000
 _GRACE = 5.0  # seconds for a planner's node to report a hang by itself
@@ -35,7 +35,7 @@ _Course = tuple[World, Level]
 class Job(Struct):
     world: str
     level: Level
-    lineup: Lineup
+    composition: Composition
     lost: Row  # the row if it cannot be played, which also says which level and seed it is
     patience: float  # seconds with no progress after which it counts as hung
     fingerprint: Fingerprint
@@ -92,13 +92,13 @@ def make_jobs(
     followed = _followed(graphs, named, registry)
     varied = vary(list(followed.values()), overrides, sweeps or {}, registry)
     loadable = {False: courses}
-    if any(lineup.kit for lineups in varied for lineup in lineups.values()):
+    if any(composition.kit for compositions in varied for composition in compositions.values()):
         loadable[True] = list(_for_official_game(courses, skipped))
     played = [
-        (planner, follower, label, lineup, own)
-        for (role, planner, follower), lineups in zip(followed, varied, strict=True)
-        for label, lineup in lineups.items()
-        if (own := [each for each in loadable[bool(lineup.kit)] if role_of(each[1].starts) == role])
+        (planner, follower, label, composition, own)
+        for (role, planner, follower), compositions in zip(followed, varied, strict=True)
+        for label, composition in compositions.items()
+        if (own := [each for each in loadable[bool(composition.kit)] if role_of(each[1].starts) == role])
     ]
     if not played:
         raise UserError(next(reversed(skipped), "there is nothing to play"))
@@ -108,17 +108,19 @@ def make_jobs(
         _log.warning("skipped: %s", reason)
     jobs: list[Job] = []
     prints: dict[object, Fingerprint] = {}
-    for _, follower, label, lineup, own in sorted(played, key=lambda each: [*planners, ""].index(each[0])):
-        swept = [name for key in sweeps or () for name in lineup.effects.get(key, ())]
-        kit, patience = lineup.kit, _timeout(lineup) + _GRACE
+    for _, follower, label, composition, own in sorted(
+        played, key=lambda each: [*planners, ""].index(each[0])
+    ):
+        swept = [name for key in sweeps or () for name in composition.effects.get(key, ())]
+        kit, patience = composition.kit, _timeout(composition) + _GRACE
         for world, level in own:
-            code = world.source, kit, *lineup.planners.values(), *lineup.followers
+            code = world.source, kit, *composition.planners.values(), *composition.followers
             if code not in prints:
-                prints[code] = fingerprint(world.source, lineup, registry)
-            lost = _lost(world, level, lineup, registry)
+                prints[code] = fingerprint(world.source, composition, registry)
+            lost = _lost(world, level, composition, registry)
             lost.game, lost.follower = "official" if kit else "simulator", follower
             lost.variant = f"follower={follower} {label}".rstrip() if follower else label
-            jobs.append(Job(world.source, level, lineup, lost, patience, prints[code], swept))
+            jobs.append(Job(world.source, level, composition, lost, patience, prints[code], swept))
     unique = {key_of(job.lost): job for job in jobs}.values()
     return [replace(job, lost=replace(job.lost, seed=seed)) for job in unique for seed in seeds]
 
@@ -173,13 +175,13 @@ def _description(launch: Description | None, role: Role, planners: Sequence[str]
     return description
 
 
-def _lost(world: World, level: Level, lineup: Lineup, registry: Registry) -> Row:
+def _lost(world: World, level: Level, composition: Composition, registry: Registry) -> Row:
     return Row(
         world=world.name,
         level=level.number,
-        character=role_of([who for role in lineup.planners for who in characters_of(role)]),
+        character=role_of([who for role in composition.planners for who in characters_of(role)]),
         planner="+".join(
-            registry.name_of(lineup.planners[role]) for role in ROLES if role in lineup.planners
+            registry.name_of(composition.planners[role]) for role in ROLES if role in composition.planners
         ),
         seed=0,
         completed=False,
@@ -192,10 +194,10 @@ def _lost(world: World, level: Level, lineup: Lineup, registry: Registry) -> Row
         plan_seconds=0.0,
         play_seconds=0.0,
         game="simulator",
-        parameters=lineup.parameters,
+        parameters=composition.parameters,
     )
 
 
-def _timeout(lineup: Lineup) -> float:
-    planners = (spec for spec in lineup.nodes if spec.kind == "planner")
+def _timeout(composition: Composition) -> float:
+    planners = (spec for spec in composition.nodes if spec.kind == "planner")
     return float(max(spec.parameters.get("timeout", Settings().timeout) for spec in planners))

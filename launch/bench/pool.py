@@ -62,7 +62,10 @@ def play_on_cluster(jobs: Sequence[Job], address: str) -> Generator[Outcome, Non
         import distributed
     except ImportError:
         raise UserError("--scheduler needs Dask: install geofriends with its `dask` extra") from None
-    needs = [(job.world, tuple(job.lineup.planners.values()), tuple(job.lineup.followers)) for job in jobs]
+    needs = [
+        (job.world, tuple(job.composition.planners.values()), tuple(job.composition.followers))
+        for job in jobs
+    ]
     bundles = {need: dask.delayed(_bundle(travelling_files(*need))) for need in set(needs)}
     play = dask.delayed(_play_packed, pure=False)
     tasks = [play(msgspec.msgpack.encode(job), bundles[need]) for job, need in zip(jobs, needs, strict=True)]
@@ -111,8 +114,10 @@ def _play_packed(packed: bytes, bundle: bytes) -> tuple[bytes, bytes]:
                 path.write_bytes(data)
                 path.chmod(mode & 0o700)
         job.world = str(moved.get(job.world, job.world))
-        job.lineup.planners = {who: _moved(spec, moved) for who, spec in job.lineup.planners.items()}
-        for node in job.lineup.nodes:
+        job.composition.planners = {
+            who: _moved(spec, moved) for who, spec in job.composition.planners.items()
+        }
+        for node in job.composition.nodes:
             node.follower = _moved(node.follower, moved)
         row, log = sandbox.play(job)
     if "ModuleNotFoundError" in row.error or "FileNotFoundError" in row.error:

@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from geofriends.launch.tally import Summary
+from geofriends.launch.graph.summary import Summary
 
 
 class Row(Summary, omit_defaults=True):

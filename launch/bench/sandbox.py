@@ -61,7 +61,7 @@ class Sandbox:
     def play(self, job: Job) -> Outcome:
         log = self.folder / "run.mcap"
         if self._plays != (
-            plays := (set(job.lineup.planners.values()), job.fingerprint.planners, job.lost.variant)
+            plays := (set(job.composition.planners.values()), job.fingerprint.planners, job.lost.variant)
         ):
             self._plays = plays
             self._kill()

@@ -8,13 +8,13 @@ from pathlib import Path
 from msgspec import Struct
 
 from geofriends import launch, msgs, nodes, sim
-from geofriends.launch.lineups import Lineup
+from geofriends.launch.graph.composition import Composition
 from geofriends.msgs.game import Role
 from geofriends.msgs.log import versions
 from geofriends.nodes.agents.loading.sources import file_hash
 from geofriends.nodes.agents.plugin import Plugin
 from geofriends.nodes.agents.registry import Registry, is_file
-from geofriends.sim.levels import BUNDLED
+from geofriends.sim.levels.reading import BUNDLED
 from geofriends.sim.official.kit import GAME, find_kit, kit_digest
 
 
@@ -48,13 +48,13 @@ class Fingerprint(Struct):
         )
 
 
-def fingerprint(world: str, lineup: Lineup, registry: Registry | None = None) -> Fingerprint:
+def fingerprint(world: str, composition: Composition, registry: Registry | None = None) -> Fingerprint:
     """Without a `registry`, of the very modules that the agents play in this process."""
     files: dict[str, str] = {}
-    for node in lineup.nodes:
+    for node in composition.nodes:
         if node.character is None:
             continue
-        spec = lineup.planners[node.character]
+        spec = composition.planners[node.character]
         own = registry or Registry([spec], role=node.character)
         plugins = {"": own.plugins[own.name_of(spec)]}
         if node.follower:  # a planner's file may have the same name
@@ -68,7 +68,7 @@ def fingerprint(world: str, lineup: Lineup, registry: Registry | None = None) ->
                 )
             files |= plugin.code.libraries() if plugin.code else {}
     level_file = {} if world in BUNDLED else {Path(world).name: file_hash(Path(world))}
-    if kit := lineup.kit:
+    if kit := composition.kit:
         level_file[GAME] = kit_digest(find_kit(kit))
     return Fingerprint(level_file, files, _code_digest(), _versions())
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from geofriends.launch.bench.rows import Row
-from geofriends.launch.description import Description, given_twice
-from geofriends.launch.lineups import Lineup, line_up_each, resolved
+from geofriends.launch.graph.composition import Composition, line_up_each, resolved
+from geofriends.launch.graph.description import Description, given_twice
 from geofriends.msgs.errors import UserError
 from geofriends.nodes.agents.registry import Registry
 
@@ -56,25 +56,27 @@ def _values(key: str, text: str) -> list[str]:
 
 def vary(
     descriptions: Sequence[Description], overrides: Mapping[str, Any], sweeps: Sweeps, registry: Registry
-) -> list[dict[str, Lineup]]:
-    """Each description's lineups by label. A label has only the swept values that take effect there."""
+) -> list[dict[str, Composition]]:
+    """Each description's compositions by label. A label has only the swept values that take effect there."""
     if both := [key for key in sweeps if key in overrides]:
         raise _swept_and_set(both[0], both[0])
     picks = list(itertools.product(*(enumerate(values) for values in sweeps.values())))
     choices = [{key: value for key, (_, value) in zip(sweeps, pick, strict=True)} for pick in picks]
     varied = []
-    for lineups in line_up_each(descriptions, [{**overrides, **each} for each in choices], registry, sweeps):
-        effects = lineups[0].effects
+    for compositions in line_up_each(
+        descriptions, [{**overrides, **each} for each in choices], registry, sweeps
+    ):
+        effects = compositions[0].effects
         _check_apart(effects, sweeps)
-        labelled: dict[str, Lineup] = {}
+        labelled: dict[str, Composition] = {}
         first: dict[str, dict[str, tuple[int, str]]] = {}
-        for pick, lineup in zip(picks, lineups, strict=True):
+        for pick, composition in zip(picks, compositions, strict=True):
             taken = {key: each for key, each in zip(sweeps, pick, strict=True) if key in effects}
             # By what the nodes get, since 5 and 5.0 are one value.
-            earlier = first.setdefault(repr(lineup.parameters), taken)
+            earlier = first.setdefault(repr(composition.parameters), taken)
             if twice := [key for key in taken if taken[key] != earlier[key]]:
                 raise UserError(f"--sweep {twice[0]} has the value {earlier[twice[0]][1]} twice; keep one")
-            labelled[" ".join(f"{key}:={value}" for key, (_, value) in taken.items())] = lineup
+            labelled[" ".join(f"{key}:={value}" for key, (_, value) in taken.items())] = composition
         varied.append(labelled)
     return varied
 

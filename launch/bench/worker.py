@@ -21,10 +21,10 @@ import msgspec
 from geofriends.launch.bench.jobs import Job
 from geofriends.launch.bench.sandbox import TURN_BYTES, Played, turn_file
 from geofriends.launch.bench.sources import fingerprint
-from geofriends.launch.runs import local_graph, play
+from geofriends.launch.graph.runs import local_graph, play
 from geofriends.msgs import wire
 from geofriends.msgs.agent import Plan, Replan
-from geofriends.msgs.errors import FatalError, UserError, describe, machine_fault
+from geofriends.msgs.errors import FatalError, UserError, explain, machine_fault
 from geofriends.msgs.game import Clock
 from geofriends.msgs.log.writer import LogWriter
 from geofriends.msgs.message import Message
@@ -53,13 +53,15 @@ class Worker:
             try:
                 answer = self._play(job, Path(log_path))
             except Exception as error:
-                answer = _reason(error)
+                answer = explain(error)
             self._send(msgspec.msgpack.encode(answer))
 
     def _play(self, job: Job, log_path: Path) -> Played:
         """Raises for whatever is not the agent's own doing."""
         _check(job)
-        graph = local_graph(job.world, job.lost.level, job.lineup.planners, job.lost.seed, job.lineup.nodes)
+        graph = local_graph(
+            job.world, job.lost.level, job.composition.planners, job.lost.seed, job.composition.nodes
+        )
         for host in graph.hosts.values():
             host.node.log.disabled = True  # the row tells how the run went
         with contextlib.ExitStack() as cleanup:
@@ -118,8 +120,8 @@ def _outcome(job: Job, graph: LocalGraph) -> Played:
         raise
     except BaseException as error:
         if fault := machine_fault(error):
-            raise UserError(f"{fault.strerror}: {_reason(error)}") from None
-        return Played(msgspec.structs.replace(job.lost, error=_reason(error)), True, _lost_a_pool(error))
+            raise UserError(f"{fault.strerror}: {explain(error)}") from None
+        return Played(msgspec.structs.replace(job.lost, error=explain(error)), True, _lost_a_pool(error))
 
 
 def _lost_a_pool(error: BaseException | None) -> bool:
@@ -129,7 +131,7 @@ def _lost_a_pool(error: BaseException | None) -> bool:
 
 
 def _check(job: Job) -> None:
-    found = fingerprint(job.world, job.lineup)
+    found = fingerprint(job.world, job.composition)
     if not job.record:  # with no folder to resume, a cluster may be of another kind than its client
         found.versions = found.versions | {
             name: job.fingerprint.versions[name] for name in ("python", "machine")
@@ -137,10 +139,6 @@ def _check(job: Job) -> None:
         found.planners = {name: found.planners.get(name, "") for name in job.fingerprint.planners}
     if difference := job.fingerprint.difference(found):
         raise UserError(difference)
-
-
-def _reason(error: BaseException) -> str:
-    return str(error) if isinstance(error, UserError) else describe(error)
 
 
 def _record(log: LogWriter, topic: str, message: Message) -> None:

@@ -2,7 +2,7 @@
 
 import os
 
-from geofriends.launch.posix import require_posix
+from geofriends.launch.cli.posix import require_posix
 
 
 def main() -> None:

@@ -10,7 +10,7 @@ from typing import IO, Annotated, Any, Literal
 
 import typer
 
-from geofriends.launch.cells import as_cells
+from geofriends.launch.bench.cells import as_cells
 from geofriends.launch.cli import verify
 from geofriends.launch.cli.options import DEFAULT_GRAPH, Graph, Json, LogPath, Overwrite, pairs, parse_value
 from geofriends.launch.cli.output import as_json, as_yaml, print_table

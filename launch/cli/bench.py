@@ -20,10 +20,10 @@ from geofriends.launch.cli.options import (
     planner_names,
 )
 from geofriends.launch.cli.output import as_json, progress_bar
-from geofriends.launch.description import is_launch_file, load_description
-from geofriends.launch.params_file import ParameterFiles
+from geofriends.launch.graph.description import is_launch_file, load_description
+from geofriends.launch.graph.params_file import ParameterFiles
 from geofriends.msgs.errors import UserError
-from geofriends.sim.score import BONUS, DIAMOND_VALUE, score
+from geofriends.sim.rules import BONUS, DIAMOND_VALUE, score
 
 _log = logging.getLogger("gf bench")
 
@@ -83,13 +83,15 @@ def bench(
 ) -> None:
     """Play worlds × planners × variants × seeds, and print a table as the competition would."""
 
-    from geofriends.launch.bench import chart, markup, pool, report, table
+    from geofriends.launch.bench import pool
     from geofriends.launch.bench.jobs import make_jobs
-    from geofriends.launch.bench.players import in_order, runs_of
-    from geofriends.launch.bench.published import read_published
     from geofriends.launch.bench.rows import Row, Scoring, key_of
     from geofriends.launch.bench.store import Store
     from geofriends.launch.bench.variants import read_sweeps, unmoved
+    from geofriends.launch.report import chart, markup, table
+    from geofriends.launch.report import sections as report
+    from geofriends.launch.report.players import in_order, runs_of
+    from geofriends.launch.report.published import read_published
 
     if not math.isfinite(bonus + diamond_value):
         raise UserError("--bonus and --diamond-value must be finite numbers")

@@ -8,8 +8,8 @@ import typer
 
 from geofriends.launch.cli.options import Overrides, Overwrite, ParamsFiles, assignments
 from geofriends.launch.cli.output import print_table
-from geofriends.launch.description import is_launch_file
-from geofriends.launch.params_file import ParameterFiles
+from geofriends.launch.graph.description import is_launch_file
+from geofriends.launch.graph.params_file import ParameterFiles
 from geofriends.msgs.errors import UserError
 from geofriends.msgs.files import check_free
 
@@ -59,7 +59,7 @@ def draw(
     overwrite: Overwrite = False,
 ) -> None:
     """Draw a level, its plan, or a recorded run."""
-    from geofriends.launch.pictures import figure, formats, sources
+    from geofriends.launch.draw import figure, formats, sources
     from geofriends.msgs.log.reader import Log, is_log
 
     if (output is not None) == list_layers:

@@ -5,8 +5,8 @@ from typing import Annotated
 import typer
 
 from geofriends.launch.cli.options import Overrides, OwnFollower, ParamsFiles, Planners, assignments
-from geofriends.launch.description import override
-from geofriends.launch.params_file import ParameterFiles
+from geofriends.launch.graph.description import override
+from geofriends.launch.graph.params_file import ParameterFiles
 from geofriends.msgs.bus.directory import Directory
 
 

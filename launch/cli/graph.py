@@ -5,11 +5,11 @@ from typing import Annotated, Any, TypedDict
 import msgspec
 import typer
 
-from geofriends.launch import params_file
 from geofriends.launch.cli.options import DEFAULT_GRAPH, Graph, parse_fields
 from geofriends.launch.cli.output import as_json, as_yaml, print_table
 from geofriends.launch.cli.planners import meaning
-from geofriends.launch.description import absolute
+from geofriends.launch.graph import params_file
+from geofriends.launch.graph.description import absolute
 from geofriends.msgs.bus.directory import Card, Directory
 from geofriends.msgs.errors import UserError, unknown
 from geofriends.nodes.runtime.parameters import Parameters

@@ -9,7 +9,7 @@ import typer
 
 from geofriends.launch.cli.options import Json
 from geofriends.launch.cli.output import as_json
-from geofriends.launch.pairs import singly
+from geofriends.launch.graph.pairs import singly
 from geofriends.msgs.errors import UserError, unknown
 from geofriends.msgs.message import Custom
 from geofriends.msgs.topics import TOPICS, TYPES
@@ -46,7 +46,7 @@ def show(
     json: Annotated[bool, typer.Option("--json", help="Print the type's JSON Schema on one line.")] = False,
 ) -> None:
     """Show a type's fields, with those of nested types indented."""
-    from geofriends.launch.definitions import definition
+    from geofriends.launch.cli.definitions import definition
 
     if all_comments + no_comments + json > 1:
         raise UserError("choose one of --all-comments, --no-comments and --json")
@@ -58,7 +58,7 @@ def show(
 
 
 def _find(text: str, planners: list[str] | None) -> type:
-    from geofriends.launch.definitions import nested_types
+    from geofriends.launch.cli.definitions import nested_types
 
     name = text.strip().removeprefix("Type: ").removesuffix(" (latched)")  # as `gf topic info` prints it
     if name in _MESSAGES and not planners:

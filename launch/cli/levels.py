@@ -8,13 +8,14 @@ from typing import Annotated, Any
 import typer
 
 from geofriends.launch.cli.options import Json, Overwrite
-from geofriends.launch.cli.output import as_json, print_table, printable, progress_bar
+from geofriends.launch.cli.output import as_json, print_table, progress_bar
 from geofriends.msgs.errors import UserError, unknown
 from geofriends.msgs.files import check_free, is_device, replacing
 from geofriends.msgs.game import ROLES
-from geofriends.sim.levels import BUNDLED, LevelError, World, load_world
+from geofriends.msgs.plain import printable
+from geofriends.sim.levels.reading import BUNDLED, LevelError, World, load_world
+from geofriends.sim.levels.writing import in_whole_numbers, world_xml
 from geofriends.sim.official.reading import objections
-from geofriends.sim.writing import in_whole_numbers, world_xml
 
 MAX_LEVELS = 1000  # so that the file stays within the size that can be read
 
@@ -71,7 +72,7 @@ def generate(
     overwrite: Overwrite = False,
 ) -> None:
     """Make a world of random levels, each of which racer has solved."""
-    from geofriends.launch.solved_levels import solved_levels
+    from geofriends.launch.checks.solved_levels import solved_levels
 
     if characters not in ROLES:
         raise unknown("kind of level", characters, ROLES)
@@ -110,7 +111,7 @@ def _rewrite(world: World, output: Path, overwrite: bool) -> None:
 
 
 def _check(places: list[tuple[World, int]], json: bool) -> None:
-    from geofriends.launch.level_check import faults_of
+    from geofriends.launch.checks.level import faults_of
 
     faulty, misread, bar = 0, False, progress_bar()
     task = bar.add_task("checking", total=len(places))

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from geofriends.launch.description import covers, given_twice
+from geofriends.launch.graph.description import covers, given_twice
 from geofriends.msgs.errors import UserError
 from geofriends.msgs.topics import topic_name
 from geofriends.nodes.runtime.reading import quoted, read

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
+from geofriends.msgs.plain import printable
+
 if TYPE_CHECKING:
     from rich.progress import Progress
 
@@ -23,11 +25,6 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> No
     for row in rows:
         table.add_row(*(Text(printable(str(cell))) for cell in row))
     Console(width=None if sys.stdout.isatty() else 400, highlight=False).print(table)
-
-
-def printable(text: str) -> str:
-    """Without the control characters by which a file's text could drive the terminal."""
-    return "".join(character if character.isprintable() else " " for character in text)
 
 
 def as_json(value: Any) -> str:

@@ -7,8 +7,9 @@ from typing import Annotated, Any
 import typer
 
 from geofriends.launch.cli.options import Json, OwnFollower, Planners
-from geofriends.launch.cli.output import as_json, print_table, printable
+from geofriends.launch.cli.output import as_json, print_table
 from geofriends.msgs.errors import UserError
+from geofriends.msgs.plain import printable
 
 
 def planners(
@@ -35,7 +36,7 @@ def planners(
 
 
 def _check(planner: str, follower: str, world: str | None, json: bool) -> None:
-    from geofriends.launch.conformance.check import CHECKS, check
+    from geofriends.launch.checks.planner import CHECKS, check
 
     with contextlib.redirect_stdout(sys.stderr):  # a planner file may print as it loads
         findings = check(planner, follower, world)

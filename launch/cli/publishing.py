@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from geofriends.launch.cli.options import parse_fields
-from geofriends.launch.launcher import LAUNCHER
+from geofriends.launch.graph.launcher import LAUNCHER
 from geofriends.msgs import topics, wire
 from geofriends.msgs.agent import Offer, Plan, Replan
 from geofriends.msgs.bus.bus import Bus
@@ -18,8 +18,8 @@ from geofriends.msgs.game import Action, Level, State, Teleop
 from geofriends.msgs.graph import NodeInfo
 from geofriends.msgs.log import MAX_RECORD_BYTES
 from geofriends.msgs.message import Custom, Message
-from geofriends.msgs.policy import Policy
 from geofriends.msgs.topics import Topic
+from geofriends.msgs.value_table import ValueTable
 from geofriends.msgs.wire import Packet
 from geofriends.nodes.runtime import reading
 
@@ -41,8 +41,8 @@ def read_message(values: str | None, topic: Topic[Any]) -> Message:
             raise UserError("the header is set by the bus; leave it out")
         message = wire.from_fields(fields, topic.type)
         if isinstance(message, Plan) and message.route and message.route.get("type") == "policy":
-            policy = msgspec.convert(message.route, Policy)  # JSON has its bytes as base64
-            message.route = msgspec.to_builtins(policy, builtin_types=(bytes,))
+            table = msgspec.convert(message.route, ValueTable)  # JSON has its bytes as base64
+            message.route = msgspec.to_builtins(table, builtin_types=(bytes,))
     except (ValueError, OverflowError, RecursionError) as error:
         raise UserError(f"not a valid {topic.type.__name__}: {error}") from None
     return message

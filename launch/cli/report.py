@@ -35,10 +35,10 @@ def report(
     json: Json = False,
 ) -> None:
     """Put benchmarks' results side by side, with each player's paired difference from a baseline."""
-    from geofriends.launch.bench import chart, markup, players, table
-    from geofriends.launch.bench.differences import compare
-    from geofriends.launch.bench.report import document, records
-    from geofriends.launch.bench.worst import worst_runs
+    from geofriends.launch.report import chart, markup, players, table
+    from geofriends.launch.report.differences import compare
+    from geofriends.launch.report.sections import document, records
+    from geofriends.launch.report.worst import worst_runs
 
     if json and style:
         raise UserError("--format has no effect with --json")

@@ -26,17 +26,17 @@ from geofriends.launch.cli.options import (
     settings,
 )
 from geofriends.launch.cli.output import as_json
-from geofriends.launch.description import (
+from geofriends.launch.graph.description import (
     Description,
     check_spec,
     given_twice,
     load_launch,
     matches,
 )
-from geofriends.launch.followers import check_followers
-from geofriends.launch.pairs import is_pair
-from geofriends.launch.params_file import FOR_PROGRAMS, ParameterFiles
-from geofriends.launch.tally import Summary
+from geofriends.launch.graph.followers import check_followers
+from geofriends.launch.graph.pairs import is_pair
+from geofriends.launch.graph.params_file import FOR_PROGRAMS, ParameterFiles
+from geofriends.launch.graph.summary import Summary
 from geofriends.msgs.bus.directory import Directory
 from geofriends.msgs.errors import UserError, already_exists, explain, print_traceback, unknown
 from geofriends.msgs.game import ROLES, Role, characters_of
@@ -83,7 +83,7 @@ def launch(
     json: Json = False,
 ) -> None:
     """Start a graph of nodes, play a level and print the result."""
-    from geofriends.launch.launcher import run_launch
+    from geofriends.launch.graph.launcher import run_launch
 
     description = load_launch(what, planner or ())
     description.follow_with(follower)

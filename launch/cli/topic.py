@@ -14,7 +14,7 @@ from typing import Annotated, Any
 
 import typer
 
-from geofriends.launch.cells import as_cells
+from geofriends.launch.bench.cells import as_cells
 from geofriends.launch.cli.options import DEFAULT_GRAPH, Graph, Json
 from geofriends.launch.cli.output import as_json, as_yaml
 from geofriends.msgs import wire

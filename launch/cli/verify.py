@@ -7,8 +7,8 @@ import typer
 from msgspec.structs import replace
 
 from geofriends.launch.cli.options import LogPath, assignments, kit_parameter
-from geofriends.launch.description import Description, matches, override
-from geofriends.launch.pairs import singly
+from geofriends.launch.graph.description import Description, matches, override
+from geofriends.launch.graph.pairs import singly
 from geofriends.msgs.errors import UserError, unknown
 from geofriends.msgs.graph import NodeSpec
 from geofriends.msgs.topics import topic_name

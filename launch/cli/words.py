@@ -4,7 +4,7 @@ from typing import Any
 
 from typer.core import TyperCommand, TyperGroup
 
-from geofriends.launch.description import given_twice
+from geofriends.launch.graph.description import given_twice
 
 _REMAP = ("--remap", "-m")
 _OPTIONS = ("--topics", "--exclude-topics", *_REMAP)

@@ -8,14 +8,14 @@ import sys
 import threading
 import time
 
-from geofriends.launch.posix import require_posix
+from geofriends.launch.cli.posix import require_posix
 
 require_posix()
 
 # ruff: noqa: E402
 from geofriends.launch.entry.node import GameNode
 from geofriends.launch.entry.protocol import Entry, Pipes
-from geofriends.launch.supervisor import Supervisor
+from geofriends.launch.graph.supervisor import Supervisor
 from geofriends.msgs.bus.directory import Directory
 from geofriends.msgs.errors import UserError, describe
 from geofriends.msgs.game import characters_of

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from geofriends.launch.description import load_description, load_launch
-from geofriends.launch.lineups import line_up
-from geofriends.launch.pairs import is_pair, singly
+from geofriends.launch.graph.composition import line_up
+from geofriends.launch.graph.description import load_description, load_launch
+from geofriends.launch.graph.pairs import is_pair, singly
 from geofriends.msgs.errors import UserError
 from geofriends.msgs.game import CHARACTERS, ROLES, Role
 from geofriends.msgs.graph import NodeSpec
@@ -47,16 +47,16 @@ def choose_agents(
         if any(spec.character for spec in description.nodes):
             description.follow_with(follower)
             descriptions[role] = description
-    lineups = line_up(list(descriptions.values()), overrides, registry)
-    agents = (agent for lineup in lineups for agent in lineup.planners.items())
+    compositions = line_up(list(descriptions.values()), overrides, registry)
+    agents = (agent for composition in compositions for agent in composition.planners.items())
     registry.check_followed((registry.name_of(spec), role) for role, spec in agents)
     return {
         role: [
             replace(spec, planners=description.select(spec.name)[0].planners)
-            for spec in lineup.nodes
+            for spec in composition.nodes
             if spec.character
         ]
-        for (role, description), lineup in zip(descriptions.items(), lineups, strict=True)
+        for (role, description), composition in zip(descriptions.items(), compositions, strict=True)
     }
 
 

@@ -10,7 +10,7 @@ import msgspec
 from geofriends.launch.entry.protocol import Entry
 from geofriends.msgs.errors import UserError
 from geofriends.msgs.files import replacing
-from geofriends.sim.levels import LevelError, load_world
+from geofriends.sim.levels.reading import LevelError, load_world
 from geofriends.sim.official.kit import compile_csharp
 from geofriends.sim.official.reading import load_faults
 

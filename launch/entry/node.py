@@ -11,7 +11,7 @@ from geofriends.msgs.game import MOVES, Action, Character
 from geofriends.msgs.graph import NodeSpec
 from geofriends.msgs.message import Event
 from geofriends.nodes.runtime.node import Node
-from geofriends.sim.reports import clock_of, is_clock_due, result_of
+from geofriends.nodes.runtime.reports import clock_of, is_clock_due, result_of
 
 _GLANCE, _IDLE = 0.002, 0.02  # seconds between looks at the pipe, and at the bus, while waiting on the other
 

@@ -7,7 +7,7 @@ from typing import Literal
 from geofriends.launch.entry.protocol import Box, End, Frame, Reading, Sensors, Setup
 from geofriends.msgs.game import CHARACTERS, Circle, Level, Obstacle, Rectangle, State
 from geofriends.sim import rules
-from geofriends.sim.levels import DEFAULT_TIME_LIMIT
+from geofriends.sim.levels.reading import DEFAULT_TIME_LIMIT
 
 _ROUNDING = 0.01  # px
 

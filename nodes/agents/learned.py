@@ -13,7 +13,7 @@ from geofriends.msgs.errors import UserError
 from geofriends.msgs.game import CHARACTERS, MOVES, Character, Level, Move, Role, State
 from geofriends.nodes.agents.follower import Follower, NoParameters
 from geofriends.nodes.agents.planner import Planner, Problem
-from geofriends.sim.observation import FRAME_SKIP, Observer, bounds_for
+from geofriends.sim.render.observation import FRAME_SKIP, Observer, bounds_for
 
 
 class Act(Route, tag="act"):

@@ -16,14 +16,14 @@ from geofriends.msgs.message import Event
 from geofriends.nodes.runtime.node import LATER, Node, sender_of
 from geofriends.nodes.runtime.parameters import Parameters
 from geofriends.nodes.runtime.reading import quoted
+from geofriends.nodes.runtime.reports import clock_of, is_clock_due, result_of
+from geofriends.nodes.simulator.backend import Backend
 from geofriends.nodes.simulator.settings import Settings
 from geofriends.sim import LevelError, load_world, rules
-from geofriends.sim.backend import Backend
 from geofriends.sim.game import Game
-from geofriends.sim.levels import BUNDLED
+from geofriends.sim.levels.reading import BUNDLED
 from geofriends.sim.official.game import OfficialGame
 from geofriends.sim.official.kit import find_kit
-from geofriends.sim.reports import clock_of, is_clock_due, result_of
 
 _MAX_AHEAD = 100_000  # actions
 _LIVE = ("speed", "realtime")  # changing any other parameter starts a new episode

@@ -6,7 +6,7 @@ from msgspec import Meta, Struct
 
 from geofriends.msgs.game import Character, Level
 from geofriends.sim import load_world, rules
-from geofriends.sim.writing import world_xml
+from geofriends.sim.levels.writing import world_xml
 
 
 class Settings(Struct):

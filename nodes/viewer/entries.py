@@ -7,7 +7,7 @@ import msgspec
 
 from geofriends.msgs.game import ROLES, characters_of
 from geofriends.sim import rules
-from geofriends.sim.picture import COLORS
+from geofriends.sim.render.picture import COLORS
 
 
 class Entry(NamedTuple):

@@ -13,9 +13,9 @@ from geofriends.msgs.log.teleop import HeldMoves
 from geofriends.msgs.message import Event, Message, node_name
 from geofriends.msgs.roster import Roster
 from geofriends.msgs.wire import Packet
+from geofriends.nodes.runtime.reports import clock_of
 from geofriends.nodes.viewer.entries import Entry, fact
 from geofriends.nodes.viewer.marks import ChangeMarks, PlanMarks, mark
-from geofriends.sim.reports import clock_of
 
 
 class _Agent:

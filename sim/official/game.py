@@ -8,9 +8,9 @@ from msgspec.structs import replace
 from geofriends.msgs.errors import UserError
 from geofriends.msgs.game import Character, Circle, Level, Rectangle, State
 from geofriends.sim import rules
+from geofriends.sim.levels.writing import slenderness, world_xml
 from geofriends.sim.official.host import Host
 from geofriends.sim.official.kit import find_kit
-from geofriends.sim.writing import slenderness, world_xml
 
 # The methods that the game calls for its agents' moves.
 _METHODS = {

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
-from geofriends.sim.levels import GROUP_COLORS, START_TAGS, World
-from geofriends.sim.writing import size_fault
+from geofriends.sim.levels.reading import GROUP_COLORS, START_TAGS, World
+from geofriends.sim.levels.writing import size_fault
 
 # As .NET reads them. Its whole numbers have 32 bits.
 _FORMS = {

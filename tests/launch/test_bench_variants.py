@@ -9,7 +9,7 @@ import pytest
 
 from geofriends.launch.bench.jobs import make_jobs
 from geofriends.launch.bench.variants import name_followers, read_sweeps, unmoved
-from geofriends.launch.params_file import ParameterFiles
+from geofriends.launch.graph.params_file import ParameterFiles
 from geofriends.msgs.errors import UserError
 
 from support import EXAMPLES, FAULTY, ROOT

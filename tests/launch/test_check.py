@@ -2,7 +2,7 @@
 
 import pytest
 
-from geofriends.launch.conformance.check import check
+from geofriends.launch.checks.planner import check
 
 from support import EXAMPLES, FAULTY
 

@@ -9,9 +9,9 @@ import pytest
 
 from geofriends.msgs.bus.directory import Directory
 from geofriends.msgs.game import Level, Obstacle, State
+from geofriends.sim.levels.writing import world_xml
 from geofriends.sim.official.game import OfficialGame
 from geofriends.sim.official.kit import compile_csharp
-from geofriends.sim.writing import world_xml
 
 import entry_delay
 from entry_results import copy_kit, game_command, play, results

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from mcap.reader import make_reader
 from msgspec.json import encode
 
-from geofriends.launch.cells import as_cells
+from geofriends.launch.bench.cells import as_cells
 from geofriends.msgs import wire
 from geofriends.msgs.agent import Status
 from geofriends.msgs.errors import UserError

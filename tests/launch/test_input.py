@@ -4,7 +4,7 @@ import pytest
 
 from geofriends.launch.cli.options import assignments, parse_fields, parse_value
 from geofriends.launch.cli.output import as_yaml
-from geofriends.launch.description import load_description
+from geofriends.launch.graph.description import load_description
 from geofriends.msgs.errors import UserError
 from geofriends.nodes.runtime.kinds import make_node
 

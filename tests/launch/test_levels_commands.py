@@ -8,18 +8,18 @@ import signal
 import pytest
 from msgspec.structs import replace
 
-from geofriends.launch import attempts, solved_levels
-from geofriends.launch.attempts import Attempt, attempt
+from geofriends.launch.checks import attempts, solved_levels
+from geofriends.launch.checks.attempts import Attempt, attempt
+from geofriends.launch.checks.level import verdict
 from geofriends.launch.cli.levels import MAX_LEVELS
-from geofriends.launch.level_check import verdict
-from geofriends.launch.runs import local_graph, play
+from geofriends.launch.graph.runs import local_graph, play
 from geofriends.msgs.errors import FatalError
 from geofriends.msgs.game import ROLES, Level, Obstacle
 from geofriends.sim import load_world
 from geofriends.sim.generator import generate
-from geofriends.sim.levels import MAX_FILE_BYTES
+from geofriends.sim.levels.reading import MAX_FILE_BYTES
+from geofriends.sim.levels.writing import world_xml
 from geofriends.sim.official.reading import objections
-from geofriends.sim.writing import world_xml
 
 from support import write_world
 

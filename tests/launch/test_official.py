@@ -9,13 +9,13 @@ from pathlib import Path
 import psutil
 import pytest
 
-from geofriends.launch.runs import local_graph, play
+from geofriends.launch.graph.runs import local_graph, play
 from geofriends.msgs import topics
 from geofriends.msgs.errors import FatalError, UserError
 from geofriends.sim import load_world
+from geofriends.sim.levels.writing import world_xml
 from geofriends.sim.official import host
 from geofriends.sim.official.game import OfficialGame
-from geofriends.sim.writing import world_xml
 
 from support import (
     EXAMPLES,

@@ -3,11 +3,11 @@
 import pytest
 
 from geofriends.launch.bench.jobs import make_jobs
-from geofriends.launch.description import load_launch
-from geofriends.launch.lineups import chosen_planners
-from geofriends.launch.pairs import halves
-from geofriends.launch.pictures.sources import planned
-from geofriends.launch.runs import local_graph, play
+from geofriends.launch.draw.sources import planned
+from geofriends.launch.graph.composition import chosen_planners
+from geofriends.launch.graph.description import load_launch
+from geofriends.launch.graph.pairs import halves
+from geofriends.launch.graph.runs import local_graph, play
 from geofriends.msgs.errors import UserError
 from geofriends.nodes.agents.racer.planner import Racer
 
@@ -72,15 +72,15 @@ def test_racer_is_the_default_team(monkeypatch):
 
 
 def test_a_launch_file_keeps_its_agents(tmp_path):
-    (file := tmp_path / "mine.toml").write_bytes((ROOT / "launch/files/both.toml").read_bytes())
+    (file := tmp_path / "mine.toml").write_bytes((ROOT / "launch/graph/files/both.toml").read_bytes())
     assert chosen_planners(load_launch(str(file), [])) == {"circle": "rrt", "rectangle": "opu-scom"}
     assert set(chosen_planners(load_launch(str(file), [TOGETHER]))) == {"circle", "rectangle"}
 
 
 def test_a_parameter_of_one_character_goes_to_the_agents_that_have_one():
     team, pair = make_jobs(["both"], [1], [TOGETHER, "rrt"], [0], {"circle/controller.kp": "2"})
-    assert not any(spec.parameters for spec in team.lineup.nodes)
-    assert [spec.name for spec in pair.lineup.nodes if spec.parameters] == ["/circle/controller"]
+    assert not any(spec.parameters for spec in team.composition.nodes)
+    assert [spec.name for spec in pair.composition.nodes if spec.parameters] == ["/circle/controller"]
 
 
 @pytest.mark.parametrize(("planner", "agents"), [(TOGETHER, {"both"}), ("rrt+rrt", {"circle", "rectangle"})])

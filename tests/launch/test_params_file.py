@@ -6,8 +6,8 @@ import yaml
 from msgspec import Struct
 
 from geofriends.launch.cli.entry import entry
-from geofriends.launch.description import load_launch
-from geofriends.launch.params_file import ParameterFiles, dump
+from geofriends.launch.graph.description import load_launch
+from geofriends.launch.graph.params_file import ParameterFiles, dump
 from geofriends.msgs import topics
 from geofriends.msgs.errors import UserError
 from geofriends.msgs.graph import NodeInfo

@@ -7,10 +7,10 @@ from xml.etree import ElementTree
 import pytest
 from PIL import Image
 
-from geofriends.launch.pictures import symbols
-from geofriends.launch.pictures.figure import Figure, chosen_layers, layers_of
-from geofriends.launch.pictures.formats import save
-from geofriends.launch.pictures.sources import planned, recorded
+from geofriends.launch.draw import symbols
+from geofriends.launch.draw.figure import Figure, chosen_layers, layers_of
+from geofriends.launch.draw.formats import save
+from geofriends.launch.draw.sources import planned, recorded
 from geofriends.msgs import topics, wire
 from geofriends.msgs.agent import Failure, Marker, Markers, Offer, Plan, Status
 from geofriends.msgs.game import Circle, Clock, Level, Rectangle, State, Teleop
@@ -20,11 +20,11 @@ from geofriends.msgs.log.reader import Log
 from geofriends.msgs.log.writer import LogWriter
 from geofriends.msgs.message import Event, Header
 from geofriends.nodes.runtime.local import LocalGraph
-from geofriends.sim.lettering import font
-from geofriends.sim.picture import COLORS, picture
-from geofriends.sim.raster import rasterize
-from geofriends.sim.shapes import Disc, Line, Text
-from geofriends.sim.svg import to_svg
+from geofriends.sim.render.lettering import font
+from geofriends.sim.render.picture import COLORS, picture
+from geofriends.sim.render.raster import rasterize
+from geofriends.sim.render.shapes import Disc, Line, Text
+from geofriends.sim.render.svg import to_svg
 
 from support import EXAMPLES, write_world
 

@@ -9,7 +9,7 @@ import textwrap
 import psutil
 import pytest
 
-from geofriends.launch.runs import local_graph, play
+from geofriends.launch.graph.runs import local_graph, play
 from geofriends.msgs import topics
 from geofriends.msgs.errors import UserError
 from geofriends.msgs.graph import NodeSpec
@@ -347,6 +347,7 @@ def test_a_pair_that_uses_global_generators_plays_in_a_benchmark_as_in_a_launch(
 def test_a_library_in_a_folder_of_pips_is_not_the_planners(gf, tmp_path, world, monkeypatch):
     (tmp_path / "target/late-1.0.dist-info").mkdir(parents=True)
     (tmp_path / "target/late-1.0.dist-info/METADATA").write_text("Name: late\nVersion: 1.0\n")
+    (tmp_path / "target/late-1.0.dist-info/RECORD").write_text("late.py,,\n")
     (tmp_path / "target/late.py").touch()
     monkeypatch.setenv("PYTHONPATH", str(tmp_path / "target"))
     spec = agent(tmp_path / "v", plan="__import__('la' + 'te')\nreturn Push('roll_right')")

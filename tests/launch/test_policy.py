@@ -9,7 +9,7 @@ import gymnasium
 import pytest
 
 import geofriends.sim.env  # noqa: F401
-from geofriends.launch.runs import local_graph, play
+from geofriends.launch.graph.runs import local_graph, play
 from geofriends.msgs import topics
 from geofriends.msgs.errors import UserError
 from geofriends.sim.parallel_env import parallel_env

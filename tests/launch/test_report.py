@@ -14,11 +14,11 @@ import msgspec
 import pytest
 from scipy import stats as reference
 
-from geofriends.launch.bench import stats
 from geofriends.launch.bench.folder import COLUMNS, Settings, as_cell
-from geofriends.launch.bench.published import Published, read_published
 from geofriends.launch.bench.rows import Row, Scoring
 from geofriends.launch.cli.report import Format, report
+from geofriends.launch.report import stats
+from geofriends.launch.report.published import Published, read_published
 from geofriends.msgs.errors import UserError
 
 from support import ROOT

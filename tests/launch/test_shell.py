@@ -14,7 +14,7 @@ from geofriends.msgs import topics, wire
 from geofriends.msgs.agent import Plan
 from geofriends.msgs.bus.bus import Bus
 from geofriends.msgs.log.reader import Log
-from geofriends.msgs.policy import Policy
+from geofriends.msgs.value_table import ValueTable
 
 from support import messages
 
@@ -111,7 +111,12 @@ def test_every_message_is_read_back_as_it_was_printed(printed):
 @pytest.mark.parametrize("form", [[], ["--json"]])
 def test_a_large_plan_goes_from_echo_through_pub_to_a_lone_recorder(gf, tmp_path, form):
     sizes = {"spacing": 8.0, "lost_frames": 1.0, "diamonds": [0], "stages": [1]}
-    route = {"type": Policy.__struct_config__.tag, **sizes, "nodes": b"\0\xff", "values": os.urandom(200_000)}
+    route = {
+        "type": ValueTable.__struct_config__.tag,
+        **sizes,
+        "nodes": b"\0\xff",
+        "values": os.urandom(200_000),
+    }
     plan = topics.PLAN.under("circle")
     with Bus("test", "/planner", [plan]) as bus:
         bus.publish(plan.name, Plan(route=route))

@@ -3,7 +3,7 @@
 import contextlib
 from pathlib import Path
 
-from geofriends.launch.runs import local_graph
+from geofriends.launch.graph.runs import local_graph
 from geofriends.msgs import topics, wire
 from geofriends.msgs.log.writer import LogWriter
 from geofriends.nodes.agents.registry import Registry

@@ -3,7 +3,7 @@
 import pytest
 
 from geofriends.msgs.game import Level, Obstacle
-from geofriends.sim.burial import burial
+from geofriends.sim.levels.burial import burial
 
 
 def level_of(*obstacles, characters=("circle",)):

@@ -7,10 +7,10 @@ import pytest
 
 from geofriends.msgs.game import CHARACTERS
 from geofriends.sim import load_world
-from geofriends.sim.burial import burial
 from geofriends.sim.generator import generate
-from geofriends.sim.starts import free_starts
-from geofriends.sim.writing import world_xml
+from geofriends.sim.levels.burial import burial
+from geofriends.sim.levels.starts import free_starts
+from geofriends.sim.levels.writing import world_xml
 
 
 @pytest.fixture(scope="module", params=CHARACTERS)

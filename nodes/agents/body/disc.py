@@ -9,7 +9,7 @@ from geofriends.nodes.agents.body.geometry import Box, Span, clamp
 from geofriends.nodes.agents.body.motion import Motion
 from geofriends.nodes.agents.body.terrain import Terrain
 from geofriends.sim import rules
-from geofriends.sim.diamonds import distance as distance_to
+from geofriends.sim.physics.diamonds import distance as distance_to
 
 _SQUEEZE = 0.5  # px by which the circle may overlap a box and still pass it
 _KICK = 0.045  # a landing's random sideways kick, as a share of its vertical change of speed

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from geofriends.nodes.agents.body.rectangle import half_width
-from geofriends.nodes.agents.body.slab import TALL, Slab
 from geofriends.nodes.agents.body.terrain import Ledge
+from geofriends.nodes.agents.body.upright import TALL, UprightBox
 
 CARRIES = 100.0  # px past the edge of the step at which it usually stops
 _MAY_CARRY = 140.0
@@ -46,15 +46,15 @@ class Climb(NamedTuple):
     risk: float
 
 
-def climbs(slab: Slab, ledge: Ledge, way: int) -> Iterator[Climb]:
+def climbs(upright: UprightBox, ledge: Ledge, way: int) -> Iterator[Climb]:
     """Each tip that has room to swing, moving in the direction `way`. The caller checks the run-up."""
-    for upper in (upper for row in slab.terrain.ledges.values() for upper in row):
+    for upper in (upper for row in upright.terrain.ledges.values() for upper in row):
         edge, rise = upper.end(-way), ledge.y - upper.y
         if not (upper.drops(-way) and ledge.left <= edge <= ledge.right):
             continue
         for tip in (tip for tip in TIPS if 0 < rise <= tip.highest_step):
             swing = tip.size - rise + _MARGIN
             arc = ((edge + way * swing * math.sin(a), upper.y - swing * math.cos(a)) for a in _ARC)
-            if all(slab.is_clear(*top, _MARGIN, _MARGIN) for top in arc):
+            if all(upright.is_clear(*top, _MARGIN, _MARGIN) for top in arc):
                 risk = tip.risk + _OVERSHOOT_RISK * (upper.margin(edge + way * _MAY_CARRY) < 0)
                 yield Climb(upper, edge, edge - way * half_width(tip.size), tip.size, way * tip.speed, risk)

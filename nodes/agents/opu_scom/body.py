@@ -2,7 +2,7 @@
 
 from geofriends.nodes.agents.body.motion import Motion
 from geofriends.nodes.agents.body.rectangle import width_at
-from geofriends.nodes.agents.body.slab import TALL
+from geofriends.nodes.agents.body.upright import TALL
 
 FLATTEST, TALLEST = 50.0, 198.0  # reached by morphing back a step at the end
 HEIGHTS = (FLATTEST, 60.0, 80.0, 100.0, 125.0, 140.0, 165.0, TALL, TALLEST)  # those that plans use

@@ -10,7 +10,7 @@ from geofriends.msgs.agent import Insight, Marker
 from geofriends.msgs.game import Character, Level, Move, Rectangle, State
 from geofriends.nodes.agents.body.braking import brake
 from geofriends.nodes.agents.body.progress import Progress
-from geofriends.nodes.agents.body.slab import slab_in
+from geofriends.nodes.agents.body.upright import upright_in
 from geofriends.nodes.agents.follower import Follower
 from geofriends.sim import rules
 
@@ -45,7 +45,7 @@ class TaskExecutor(Follower[o.Orders, Tuning]):
         for order in route.orders:
             if isinstance(order, o.Catch) and order.diamond >= len(level.diamonds):
                 raise ValueError(f"no diamond {order.diamond}; the level has 0 to {len(level.diamonds) - 1}")
-        self._slab = slab_in(tuple(level.obstacles_for(character)), level.diamonds)
+        self._upright = upright_in(tuple(level.obstacles_for(character)), level.diamonds)
         self._orders = deque(route.orders)
         self._order: o.Order | None = None
         self._queue: deque[Job] = deque()
@@ -119,11 +119,13 @@ class TaskExecutor(Follower[o.Orders, Tuning]):
                 return [Slide(x, self.parameters.top_speed) if speed is None else Slide(x, speed, exact=True)]
             case o.Catch(diamond, x, y, speed, height):
                 x = self.level.diamonds[diamond][0] if x is None else x
-                return [Slide(x, speed) if y is None else Steer(self._slab, x, y, False, height)]
+                return [Slide(x, speed) if y is None else Steer(self._upright, x, y, False, height)]
             case o.DropAt(x, y, hole, height, rest):
-                under = self._slab.terrain.ledge_under(x, self._body.y + (self._body.height if hole else 0))
+                under = self._upright.terrain.ledge_under(
+                    x, self._body.y + (self._body.height if hole else 0)
+                )
                 depth = y or order.floor or (under.y if under else rules.FLOOR)
-                fall = Steer(self._slab, x if rest is None else rest, depth, y is None, height)
+                fall = Steer(self._upright, x if rest is None else rest, depth, y is None, height)
                 return [Slide(x, precision=0.4), Squeeze(x, squeezed_height(hole)), fall] if hole else [fall]
             case o.FallOver(x, _, speed, beyond):
                 direction = math.copysign(1, x - self._body.x)
@@ -193,6 +195,6 @@ class TaskExecutor(Follower[o.Orders, Tuning]):
     def _roomier_side(self) -> float:
         """Away from the nearest end of its ledge, be that a wall or a drop, or from a gap in it."""
         x, y = self._body.x, self._body.y
-        ledge = self._slab.terrain.ledge_under(x, y)
+        ledge = self._upright.terrain.ledge_under(x, y)
         ends = [ledge.left, ledge.right, *(sum(gap) / 2 for gap in ledge.gaps)] if ledge else [x]
         return math.copysign(1, x - min(ends, key=lambda end: abs(end - x)))

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from geofriends.nodes.agents.body.flight import RISK_SECONDS, Flight
 from geofriends.nodes.agents.body.geometry import clamp, sign
 from geofriends.nodes.agents.body.rectangle import half_width, width_at
-from geofriends.nodes.agents.body.slab import IN_AIR, TALL, Slab, lands_flat
 from geofriends.nodes.agents.body.terrain import indices, overlapping
+from geofriends.nodes.agents.body.upright import IN_AIR, TALL, UprightBox, lands_flat
 
 from .body import FLATTEST, HEIGHTS, SLIDING, squeezed_height
 from .budget import Budget
@@ -48,8 +48,8 @@ class Fall(NamedTuple):
 
 
 class Falls:
-    def __init__(self, slab: Slab, grounds: Sequence[Ground], budget: Budget) -> None:
-        self._slab, self._diamonds, self._grounds = slab, slab.terrain.diamonds, grounds
+    def __init__(self, upright: UprightBox, grounds: Sequence[Ground], budget: Budget) -> None:
+        self._upright, self._diamonds, self._grounds = upright, upright.terrain.diamonds, grounds
         self._fly, self._budget = cache(self._flight), budget
 
     def work_out(
@@ -81,9 +81,9 @@ class Falls:
         return best
 
     def _flight(self, at: TakeOff, aim: float, flattens: bool) -> Flight | None:
-        before = self._slab.terrain.work
-        flight = self._slab.fly(*at[:5], aim, flattens)
-        self._budget.spend(_TERRAIN_WORK * (self._slab.terrain.work - before))
+        before = self._upright.terrain.work
+        flight = self._upright.fly(*at[:5], aim, flattens)
+        self._budget.spend(_TERRAIN_WORK * (self._upright.terrain.work - before))
         return flight
 
     def _onto(self, ground: Ground, at: TakeOff, diamonds: int) -> Iterator[Fall]:

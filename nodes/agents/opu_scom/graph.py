@@ -16,8 +16,8 @@ from msgspec import Struct
 from geofriends.msgs.game import Point, Rectangle
 from geofriends.nodes.agents.body.flight import RISK_SECONDS
 from geofriends.nodes.agents.body.geometry import Box, clamp, sign
-from geofriends.nodes.agents.body.slab import Slab
 from geofriends.nodes.agents.body.tipping import Climb, climbs
+from geofriends.nodes.agents.body.upright import UprightBox
 from geofriends.sim import rules
 
 from .body import FLATTEST, PACE, SLIDING, TALLEST
@@ -57,8 +57,10 @@ class Link(NamedTuple):
 
 
 class CellGraph:
-    def __init__(self, cells: SimplifiedMap, slab: Slab, body: Rectangle, diamonds: Mapping[int, Point]):
-        self._cells, self._slab, self._diamonds = cells, slab, diamonds
+    def __init__(
+        self, cells: SimplifiedMap, upright: UprightBox, body: Rectangle, diamonds: Mapping[int, Point]
+    ):
+        self._cells, self._upright, self._diamonds = cells, upright, diamonds
         self._links: dict[CellNode, list[Link]] = defaultdict(list)
         self._on_floor: dict[Cell, list[CellNode]] = defaultdict(list)
         self._in_air: dict[object, CellNode] = {}
@@ -68,8 +70,8 @@ class CellGraph:
             lambda left, right: [(i, point) for i, point in diamonds.items() if left <= point[0] < right]
         )
 
-        ledges = (ledge for row in slab.terrain.ledges.values() for ledge in row)
-        self.grounds = [ground for ledge in ledges if (ground := Ground(ledge, slab.terrain.boxes)).lanes]
+        ledges = (ledge for row in upright.terrain.ledges.values() for ledge in row)
+        self.grounds = [ground for ledge in ledges if (ground := Ground(ledge, upright.terrain.boxes)).lanes]
         for ground in self.grounds:
             self._add_floor(ground)
             self._add_objectives(ground)
@@ -97,7 +99,7 @@ class CellGraph:
                     self._stand(node, cell)
                 elif ground.ledge.drops(way):
                     node.launch, node.onward = off_the_end(ground, way), cell
-        for launch in filter(None, (through(ground, gap, self._slab) for gap in ground.ledge.gaps)):
+        for launch in filter(None, (through(ground, gap, self._upright) for gap in ground.ledge.gaps)):
             above, below = (self._cells.cell_at(launch.x, y + side * NUDGE) for side in (-1, 1))
             if above and below and (edge := shared_edge(above, below)):
                 self._stand(CellNode((launch.x, y), edge, ground, launch=launch, onward=below), above)
@@ -111,7 +113,7 @@ class CellGraph:
 
     def _add_steps(self, ground: Ground) -> None:
         """The edges up the side of each step that the body can tip onto, by the safest tip."""
-        tips = (tip for way in (-1, 1) for tip in climbs(self._slab, ground.ledge, way))
+        tips = (tip for way in (-1, 1) for tip in climbs(self._upright, ground.ledge, way))
         possible = sorted((tip for tip in tips if _has_run_up(ground, tip)), key=lambda tip: -tip.risk)
         for corner, climb in {(tip.edge, tip.upper.y): tip for tip in possible}.items():
             x, way = climb.edge, sign(climb.velocity)
@@ -127,7 +129,7 @@ class CellGraph:
                     self._links[node].append(Link(node, above, cell, toll if node.climb else 0.0))
 
     def _add_start(self, body: Rectangle) -> CellNode:
-        where = whereabouts(body, self.grounds, self._slab)
+        where = whereabouts(body, self.grounds, self._upright)
         if isinstance(where, Ground):
             return self._add_point(clamp(body.x, where.ledge.left, where.ledge.right - NUDGE), where)
         cell = self._cells.cell_at(where.x + sign(body.vx) * NUDGE, where.y - _LIFT / 2) if where else None

@@ -9,7 +9,7 @@ from geofriends.msgs.game import Rectangle
 from geofriends.nodes.agents.body.flight import seconds_to_fall
 from geofriends.nodes.agents.body.geometry import Span, clamp, sign
 from geofriends.nodes.agents.body.rectangle import half_width, width_at
-from geofriends.nodes.agents.body.slab import IN_AIR, Slab
+from geofriends.nodes.agents.body.upright import IN_AIR, UprightBox
 
 from .body import FLATTEST, SLIDING, TALLEST
 from .grounds import Ground
@@ -42,13 +42,13 @@ def off_the_end(ground: Ground, way: int) -> Launch | None:
     return Launch(x, ground.y, (min(fastest, 0), max(fastest, 0)), ground) if run_up else None
 
 
-def through(ground: Ground, gap: Span, slab: Slab) -> Launch | None:
+def through(ground: Ground, gap: Span, upright: UprightBox) -> Launch | None:
     x, width = (gap[0] + gap[1]) / 2, gap[1] - gap[0]
-    fits = width > width_at(TALLEST) + _PLAY and slab.can_grow(x, ground.y, FLATTEST, width_at(width))
+    fits = width > width_at(TALLEST) + _PLAY and upright.can_grow(x, ground.y, FLATTEST, width_at(width))
     return Launch(x, ground.y, ground=ground, hole=width) if fits and ground.lanes_at(x) else None
 
 
-def whereabouts(body: Rectangle, grounds: Sequence[Ground], slab: Slab) -> Ground | Launch | None:
+def whereabouts(body: Rectangle, grounds: Sequence[Ground], upright: UprightBox) -> Ground | Launch | None:
     """The ground on which the body can stop, or else the fall that it is committed to."""
 
     def distance(ground: Ground) -> float:
@@ -65,6 +65,6 @@ def whereabouts(body: Rectangle, grounds: Sequence[Ground], slab: Slab) -> Groun
         body = Rectangle(x, body.y, body.vx, height=ground.height_of(body))
     elif ground and ground.y - base < SHORT_DROP and (still or (stops and base < ground.y + _PLAY)):
         return ground
-    elif not slab.is_clear(x, body.y, body.width / 2 - _PLAY, body.height / 2 - _PLAY):
+    elif not upright.is_clear(x, body.y, body.width / 2 - _PLAY, body.height / 2 - _PLAY):
         return ground  # it leans or is wedged, and will be there once it is free
     return Launch(x, base, (body.vx, body.vx), body=body)

@@ -11,7 +11,7 @@ from msgspec import Meta
 from geofriends.msgs.agent import Failure, Marker
 from geofriends.msgs.game import Level, Rectangle
 from geofriends.msgs.orders import Orders
-from geofriends.nodes.agents.body.slab import slab_in
+from geofriends.nodes.agents.body.upright import upright_in
 from geofriends.nodes.agents.planner import Planner, Problem
 
 from . import markers
@@ -55,13 +55,13 @@ class OpuScom(Planner):
     def plan(self, problem: Problem) -> Orders | Failure:
         body, diamonds = problem.body, problem.diamonds
         assert isinstance(body, Rectangle)
-        slab = slab_in(tuple(problem.obstacles), problem.level.diamonds)
+        upright = upright_in(tuple(problem.obstacles), problem.level.diamonds)
         cells = self.simplify(problem.level)
         if len(cells.cells) <= _MAX_DRAWN:
             problem.markers.append(markers.boxes("cells", cells.cells, "#4a6fa508"))
-        graph = CellGraph(cells, slab, body, diamonds)
+        graph = CellGraph(cells, upright, body, diamonds)
         budget = Budget()
-        tables, falls = Tables(graph, self.weigh, budget), Falls(slab, graph.grounds, budget)
+        tables, falls = Tables(graph, self.weigh, budget), Falls(upright, graph.grounds, budget)
 
         script = None
         for find_path in (partial(self._best_path, seed=problem.seed), _greedy_path):

@@ -7,7 +7,7 @@ from geofriends.msgs import orders as o
 from geofriends.msgs.game import Move, Rectangle
 from geofriends.nodes.agents.body.geometry import clamp
 from geofriends.nodes.agents.body.rectangle import width_at
-from geofriends.nodes.agents.body.slab import CLEAR_OF_EDGE, IN_AIR, Slab
+from geofriends.nodes.agents.body.upright import CLEAR_OF_EDGE, IN_AIR, UprightBox
 from geofriends.sim import rules
 
 from .body import FLATTEST, LANDING_TOLERANCE, SLIDING, TALLEST
@@ -175,8 +175,10 @@ class Steer(Task):
 
     name, duration = "steer", 800
 
-    def __init__(self, slab: Slab, x: float, y: float, lands: bool, height: float | None = None) -> None:
-        self._slab, self.x, self.y, self._lands, self._height = slab, x, y, lands, height
+    def __init__(
+        self, upright: UprightBox, x: float, y: float, lands: bool, height: float | None = None
+    ) -> None:
+        self._upright, self.x, self.y, self._lands, self._height = upright, x, y, lands, height
 
     def begin(self, body: Rectangle, tuning: Tuning) -> None:
         self._launch, self._shape, self._vy = body, body.height, body.vy
@@ -200,7 +202,7 @@ class Steer(Task):
             return move
         if self._knocked and frame - self._steadied >= _STEADY_EVERY - 1:
             self._knocked, self._steadied = False, frame
-            hemmed_in = not self._landed and not self._slab.can_widen(body.x, body.y, body.height)
+            hemmed_in = not self._landed and not self._upright.can_widen(body.x, body.y, body.height)
             if hemmed_in and body.width - rules.MORPH_STEP > rules.MIN_SIDE:
                 return "morph_up"
             return morph_towards(body, self._shape) or nudge(body)
@@ -218,7 +220,7 @@ class Steer(Task):
     def _reshape(self, body: Rectangle) -> Move | None:
         if self._height is None or -4 * _RIGHT_HEIGHT < body.height - self._height < _RIGHT_HEIGHT:
             return None
-        if body.height > self._height and not self._slab.can_flatten(
+        if body.height > self._height and not self._upright.can_flatten(
             body.x, body.y, body.height, self._fell_from
         ):
             return None
@@ -226,7 +228,7 @@ class Steer(Task):
         return morph_towards(body, self._height)
 
     def _stands_elsewhere(self, body: Rectangle) -> bool:
-        ledge = self._slab.terrain.ledge_under(body.x, body.y)
+        ledge = self._upright.terrain.ledge_under(body.x, body.y)
         return ledge is not None and ledge.y < self.y and abs(ledge.y - body.y - body.height / 2) < 1
 
 

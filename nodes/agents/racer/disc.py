@@ -5,7 +5,7 @@ import math
 from geofriends.nodes.agents.racer.compiled import inner
 from geofriends.nodes.agents.racer.world import LEFT, RIGHT, SIDE_WALLS, UP, Body, World, cell_at, offset_from
 from geofriends.sim import rules
-from geofriends.sim.noise import BOUNCE, CORNER
+from geofriends.sim.physics.noise import BOUNCE, CORNER
 from geofriends.sim.rules import DT, FALL, GRAVITY, RESTITUTION
 
 GRACE = rules.JUMP_GRACE_FRAMES - 2.0  # the rest is a margin for late moves
@@ -35,9 +35,9 @@ def is_grounded(body: Body) -> bool:
 
 
 @inner
-def is_due(body: Body, boost: int) -> bool:
-    """Whether a second jump is left, and the first was at least `boost` frames ago."""
-    return boost <= body.aloft < GRACE and body.vy < -jump_speed(body.size) / 2
+def is_due(body: Body, second_jump: int) -> bool:
+    """Whether a second jump is left, and the first was at least `second_jump` frames ago."""
+    return second_jump <= body.aloft < GRACE and body.vy < -jump_speed(body.size) / 2
 
 
 @inner

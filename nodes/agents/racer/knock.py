@@ -1,6 +1,6 @@
 """A frame in which the box is knocked, in the official game's small steps and with its contacts.
 
-This is `sim/knocks.py` and `sim/contacts.py` for compiled code. Points and directions are complex numbers.
+Points and directions are complex numbers.
 """
 
 import math
@@ -9,8 +9,8 @@ from geofriends.nodes.agents.racer.compiled import inner, outlined
 from geofriends.nodes.agents.racer.contacts import ARM, DEPTH, DRAG, NX, NY, PUSH, is_pinched, put, resolve
 from geofriends.nodes.agents.racer.world import MAX_CONTACTS, Array, Body, World, cell_at, cos_sin
 from geofriends.sim import rules
-from geofriends.sim.contacts import CELLS, KEPT, OUTLINE
-from geofriends.sim.knocks import EASING, MARGIN, PASSES, SLACK
+from geofriends.sim.physics.contacts import CELLS, KEPT, OUTLINE
+from geofriends.sim.physics.knocks import EASING, MARGIN, PASSES, SLACK
 from geofriends.sim.rules import SOLVER_STEP
 
 _OUTLINE = tuple(OUTLINE)

@@ -8,7 +8,7 @@ from geofriends.msgs.agent import Failure, Route
 from geofriends.msgs.game import ROLES, Rectangle
 from geofriends.msgs.orders import Morph, Orders
 from geofriends.nodes.agents.planner import Planner, Problem
-from geofriends.nodes.agents.racer.follower import PolicyFollower
+from geofriends.nodes.agents.racer.control.follower import TableFollower
 from geofriends.nodes.agents.racer.team.follower import TeamFollower
 from geofriends.sim.rules import MORPH_STEP
 
@@ -20,23 +20,23 @@ class Racer(Planner):
 
     name = "racer"
     characters = ROLES
-    follower = PolicyFollower
+    follower = TableFollower
 
     lost_seconds: Annotated[float, Meta(ge=20, le=1000, description="The price of losing a diamond")] = 60.0
     samples: Annotated[int, Meta(ge=1, le=32, description="Rollouts that price a move on the route")] = 8
     rounds: Annotated[int, Meta(ge=0, le=20, description="Times that the route is priced again")] = 3
 
     def plan(self, problem: Problem) -> Route | Failure:
-        from geofriends.nodes.agents.racer.policy import Settings, make_policy
+        from geofriends.nodes.agents.racer.planning.value_table import Settings, make_value_table
 
         if problem.role == "both":
             from geofriends.nodes.agents.racer.team.teamwork import make_teamwork
 
             return make_teamwork(problem, self.lost_seconds)
-        policy = make_policy(problem, Settings(self.lost_seconds, self.samples, self.rounds))
-        if isinstance(policy, Failure) and _is_under_too_low_a_roof(problem):
+        table = make_value_table(problem, Settings(self.lost_seconds, self.samples, self.rounds))
+        if isinstance(table, Failure) and _is_under_too_low_a_roof(problem):
             return Orders([Morph(height=_FLAT)])  # the model holds a pinched box still, so duck first
-        return policy
+        return table
 
 
 class TeamRacer(Racer):

@@ -7,7 +7,7 @@ from geofriends.msgs.game import Character, Level, Move, State
 from geofriends.msgs.path import Path, PathPoint
 from geofriends.nodes.agents.body.disc import Disc
 from geofriends.nodes.agents.body.geometry import sign
-from geofriends.nodes.agents.body.slab import Slab
+from geofriends.nodes.agents.body.upright import UprightBox
 from geofriends.nodes.agents.follower import Follower
 
 from .circle_skills import CircleSkills
@@ -80,7 +80,7 @@ class PathFollower(Follower[Path, Gains]):
     def _skills_for(self, state: State) -> Skills:
         obstacles = self.level.obstacles_for(self.character)
         if self.character == "rectangle":
-            return RectangleSkills(Slab(obstacles, self.level.diamonds), self.notes)
+            return RectangleSkills(UprightBox(obstacles, self.level.diamonds), self.notes)
         assert state.circle
         return CircleSkills(Disc(obstacles, self.level.diamonds, state.circle.radius), self.notes)
 

@@ -10,7 +10,7 @@ from geofriends.msgs.game import Circle
 from geofriends.msgs.path import Path
 from geofriends.nodes.agents import Failure, Planner, Problem
 from geofriends.nodes.agents.body.disc import Disc
-from geofriends.nodes.agents.body.slab import Slab
+from geofriends.nodes.agents.body.upright import UprightBox
 from geofriends.sim import rules
 
 from .circle_tactics import CircleDomain
@@ -66,7 +66,7 @@ class Rrt(Planner):
         if isinstance(body, Circle):
             domain: Domain = CircleDomain(Disc(problem.obstacles, diamonds, body.radius), self.step)
         else:
-            domain = RectangleDomain(Slab(problem.obstacles, diamonds), self.step)
+            domain = RectangleDomain(UprightBox(problem.obstacles, diamonds), self.step)
         first, goal = domain.come_to_rest(body), sum(1 << i for i in problem.diamonds)
         return Search(domain, first, goal, Random(problem.seed), self.exploration) if first else None
 

@@ -3,8 +3,16 @@
 from geofriends.msgs.game import Move, Point, State
 from geofriends.nodes.agents.body.geometry import sign
 from geofriends.nodes.agents.body.rectangle import width_at
-from geofriends.nodes.agents.body.slab import CLEAR_OF_EDGE, FLAT, IN_AIR, OVER_GAP, TALL, Slab, lands_flat
 from geofriends.nodes.agents.body.terrain import Ledge
+from geofriends.nodes.agents.body.upright import (
+    CLEAR_OF_EDGE,
+    FLAT,
+    IN_AIR,
+    OVER_GAP,
+    TALL,
+    UprightBox,
+    lands_flat,
+)
 from geofriends.sim import rules
 
 from .skills import Miss, Routine, Skills, Target
@@ -28,9 +36,9 @@ class RectangleSkills(Skills):
     pushes = ("none", "move_right", "move_left")
     point_types = ("turning_point", "fall", "morph", "diamond_above", "gap", "jump")
 
-    def __init__(self, slab: Slab, notes: list[str]) -> None:
-        super().__init__(slab.terrain, slab.motion, notes)
-        self._slab = slab
+    def __init__(self, upright: UprightBox, notes: list[str]) -> None:
+        super().__init__(upright.terrain, upright.motion, notes)
+        self._upright = upright
         self._width = self._height = 0.0
         self._size: float | None = None  # the height to keep
         self._ground: float | None = None  # where it should be standing
@@ -54,7 +62,7 @@ class RectangleSkills(Skills):
         if not (self._jolted or askew):
             return None
         self._jolted, self._steadied = False, self.frame
-        hemmed_in = self._ground is None and not self._slab.can_widen(self.x, self.y, self._height)
+        hemmed_in = self._ground is None and not self._upright.can_widen(self.x, self.y, self._height)
         up = self._is_flat() or hemmed_in or self._height < (self._size or self._height)
         return "morph_up" if up and not self._is_tall() else "morph_down"
 
@@ -81,7 +89,7 @@ class RectangleSkills(Skills):
     def wriggle(self) -> Routine:
         """Upright in a gap it only needs to be thinner; leaning, it has to rock itself free."""
         self._ground, self._tilting = None, True
-        if not self._standing_on() and not self._slab.can_widen(self.x, self.y, self._height):
+        if not self._standing_on() and not self._upright.can_widen(self.x, self.y, self._height):
             yield from self._morph(TALL)
         x, way = self.x, 1 if self.frame % 2 else -1
         for frame in range(1, _ROCKING):
@@ -157,7 +165,7 @@ class RectangleSkills(Skills):
         flatten = planned is not None and lands_flat(planned, aim)
         while not (ledge := self._standing_on()) or (target.point.type == "gap" and ledge.y == target.ground):
             self.watch()
-            has_room = flatten and self._slab.can_flatten(self.x, self.y, self._height, start)
+            has_room = flatten and self._upright.can_flatten(self.x, self.y, self._height, start)
             if has_room and not self._is_flat():
                 self._size = FLAT
                 yield "morph_down"

@@ -14,9 +14,9 @@ from geofriends.msgs.path import PathPoint
 from geofriends.nodes.agents.body.flight import Flight
 from geofriends.nodes.agents.body.geometry import Span, clamp, sign
 from geofriends.nodes.agents.body.rectangle import half_width
-from geofriends.nodes.agents.body.slab import FLAT, IN_AIR, OVER_GAP, TALL, Slab, lands_flat
 from geofriends.nodes.agents.body.terrain import Ledge
 from geofriends.nodes.agents.body.tipping import CARRIES, climbs
+from geofriends.nodes.agents.body.upright import FLAT, IN_AIR, OVER_GAP, TALL, UprightBox, lands_flat
 from geofriends.sim import rules
 
 from .domain import EDGE_MARGIN, Domain, Place, Step
@@ -108,10 +108,10 @@ class RectangleDomain(Domain):
     tactics = (go_left, go_right, morph_up, morph_down, tilt)
     sizes = _SIZES
 
-    def __init__(self, slab: Slab, step: float) -> None:
-        super().__init__(slab.terrain, slab.motion, step)
-        self.slab, self.pace = slab, 0.6 * slab.motion.top_speed
-        self.climbs = cache(lambda ledge, way: list(climbs(slab, ledge, way)))
+    def __init__(self, upright: UprightBox, step: float) -> None:
+        super().__init__(upright.terrain, upright.motion, step)
+        self.upright, self.pace = upright, 0.6 * upright.motion.top_speed
+        self.climbs = cache(lambda ledge, way: list(climbs(upright, ledge, way)))
 
     def come_to_rest(self, body: Circle | Rectangle) -> Step | None:
         assert isinstance(body, Rectangle)
@@ -123,7 +123,7 @@ class RectangleDomain(Domain):
         height = min(sides, key=lambda side: abs(y + side / 2 - ledge.y))  # it may be lying on its side
         drop = None
         if ledge.y - y > math.hypot(*sides) / 2 or ledge.margin(x) < 0:
-            upright = self.slab.is_clear(x, y, body.width / 2 - _ELBOW_ROOM, body.height / 2 - _ELBOW_ROOM)
+            upright = self.upright.is_clear(x, y, body.width / 2 - _ELBOW_ROOM, body.height / 2 - _ELBOW_ROOM)
             size = body.height if upright else body.width
             drop = Drop(Place(x, ledge, size), PathPoint(x, y, "fall", size, 0.0), body.vx, body.vy)
         elif ledge.margin(rest) < 0:  # too fast to stop before the drop
@@ -146,17 +146,17 @@ class RectangleDomain(Domain):
             shift = half_width(size) - half_width(start.size) + _ELBOW_ROOM
             pushed = self.nearest(start.ledge, start.x, size, within=shift)
             return pushed and Step(start, pushed, seconds, self.touched(pushed), point)
-        if not (self.fits(to) and self.slab.can_grow(start.x, start.ledge.y, start.size, size)):
+        if not (self.fits(to) and self.upright.can_grow(start.x, start.ledge.y, start.size, size)):
             return None
         reach = _FULL_STRETCH if size == TALL else size - rules.MORPH_STEP
-        diamonds = self.slab.touched(start.x, start.ledge.y - reach / 2, reach, margin=4.0)
+        diamonds = self.upright.touched(start.x, start.ledge.y - reach / 2, reach, margin=4.0)
         return Step(start, to, seconds, diamonds, point)
 
     def through(self, ledge: Ledge, gap: Span) -> Drop | None:
         """It starts to sink at the height `fitting`, and grows a little more as it does."""
         x, width = sum(gap) / 2, gap[1] - gap[0]
         fitting = rules.RECTANGLE_AREA / width
-        if fitting >= TALL or not self.slab.is_clear(x, ledge.y - fitting / 2, width / 2, fitting / 2 - 1):
+        if fitting >= TALL or not self.upright.is_clear(x, ledge.y - fitting / 2, width / 2, fitting / 2 - 1):
             return None
         size = round(min(TALL, rules.RECTANGLE_AREA / (width - _GAP_CLEARANCE)), 1)
         point = PathPoint(x, round(ledge.y - fitting + size / 2, 1), "gap", size, 0.0)
@@ -165,7 +165,7 @@ class RectangleDomain(Domain):
     def fall(self, drop: Drop, offset: float, flatten: bool) -> Step | None:
         """A rough flight, `offset` from the natural one, finds the ledge. A stop there is then aimed at."""
         start, point, vx, vy = drop
-        size, fly = point.size or start.size, self.slab.fly
+        size, fly = point.size or start.size, self.upright.fly
         aim = point.x + sign(vx) * half_width(size) + IN_AIR.stopping(vx) + offset
         rough = fly(point.x, point.y, vx, vy, size, aim, flatten)
         if not (rough and (to := self._landed(rough, aim, size))):
@@ -199,10 +199,10 @@ class RectangleDomain(Domain):
             left - EDGE_MARGIN < x < right + EDGE_MARGIN and right - left > half_w - EDGE_MARGIN
             for left, right in place.ledge.gaps
         )
-        return not over_gap and self.slab.is_clear(x, y - headroom, half_w + _ELBOW_ROOM, size / 2 - 0.1)
+        return not over_gap and self.upright.is_clear(x, y - headroom, half_w + _ELBOW_ROOM, size / 2 - 0.1)
 
     def _touched(self, place: Place) -> int:
-        return self.slab.touched(*self.center(place), place.size, _TOUCH_MARGIN)
+        return self.upright.touched(*self.center(place), place.size, _TOUCH_MARGIN)
 
     def _landmarks(self, ledge: Ledge) -> Iterator[float]:
         yield from self.diamonds_above(ledge)

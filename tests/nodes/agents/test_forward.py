@@ -4,7 +4,7 @@ import math
 
 import pytest
 
-from geofriends.launch.runs import local_graph, play
+from geofriends.launch.graph.runs import local_graph, play
 from geofriends.msgs.agent import Plan
 from geofriends.msgs.game import Level, Obstacle
 from geofriends.nodes.agents import Follower, Problem

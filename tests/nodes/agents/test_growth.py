@@ -12,16 +12,16 @@ from geofriends.msgs.game import Obstacle
 from geofriends.msgs.orders import Catch
 from geofriends.nodes.agents import Problem
 from geofriends.nodes.agents.opu_scom import planner as opu_scom
-from geofriends.nodes.agents.racer import survey
-from geofriends.nodes.agents.racer.estimate import Estimator
-from geofriends.nodes.agents.racer.lattice import build_lattice
-from geofriends.nodes.agents.racer.policy import SPACING
-from geofriends.nodes.agents.racer.stages import choose_stages
-from geofriends.nodes.agents.racer.team import atlas
+from geofriends.nodes.agents.racer.estimation.estimator import Estimator
+from geofriends.nodes.agents.racer.planning.lattice import build_lattice
+from geofriends.nodes.agents.racer.planning.mdp import build_mdp
+from geofriends.nodes.agents.racer.planning.stages import choose_stages
+from geofriends.nodes.agents.racer.planning.value_table import SPACING
+from geofriends.nodes.agents.racer.team import roadmap as roadmap
 from geofriends.nodes.agents.racer.world import build_world
 from geofriends.nodes.agents.rrt.planner import Rrt
 from geofriends.sim import rules
-from geofriends.sim.levels import MAX_DIAMONDS, MAX_OBSTACLES
+from geofriends.sim.levels.reading import MAX_DIAMONDS, MAX_OBSTACLES
 
 
 def on_the_floor(shape, character, obstacles=MAX_OBSTACLES):
@@ -50,8 +50,8 @@ def test_opu_scom_goes_for_the_nearest_diamonds_when_its_tables_take_too_much_wo
 
 
 @pytest.mark.parametrize("character", ["circle", "rectangle"])
-def test_racer_surveys_less_of_a_crowded_level(character):
-    def surveyed(obstacles):
+def test_racer_mdps_less_of_a_crowded_level(character):
+    def mdped(obstacles):
         problem = on_the_floor(growth.heaps, character, obstacles)
         nearest = sorted(
             problem.diamonds, key=lambda i: np.hypot(*np.subtract(problem.diamonds[i], (140, 710)))
@@ -59,17 +59,17 @@ def test_racer_surveys_less_of_a_crowded_level(character):
         world = build_world(problem.level, character, nearest[:3])
         start = Estimator(world, problem.body).body
         lattice = build_lattice(world, SPACING[character], start.size)
-        mdp = survey.survey(world, lattice, start, share=0.02)
+        mdp = build_mdp(world, lattice, start, share=0.02)
         assert not mdp.choices["samples"][mdp.used[0] - 1].any()  # it stopped short of the last node
         assert len(choose_stages(lattice, mdp, 6000.0)) > 1  # it has found a diamond
         return np.count_nonzero(mdp.choices["samples"])
 
-    assert surveyed(MAX_OBSTACLES) < 0.75 * surveyed(10)
+    assert mdped(MAX_OBSTACLES) < 0.75 * mdped(10)
 
 
 def test_the_team_meets_only_in_the_widest_bays(monkeypatch):
-    monkeypatch.setattr(survey, "_CIRCLE_WORK", 1e7)
+    monkeypatch.setattr("geofriends.nodes.agents.racer.planning.mdp._CIRCLE_WORK", 1e7)
     level = growth.crowded(growth.grid, MAX_OBSTACLES, growth.anywhere, 5)
-    bays = atlas.atlas_of.__wrapped__(atlas.Site(level, (0,), rules.CIRCLE_RADIUS)).flights
+    bays = roadmap.roadmap_of.__wrapped__(roadmap.Site(level, (0,), rules.CIRCLE_RADIUS)).flights
     assert len(bays) == 12
     assert any(bay.track.floor == rules.FLOOR for bay in bays)

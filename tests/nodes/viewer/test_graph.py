@@ -6,7 +6,7 @@ import sys
 
 from playwright.sync_api import expect
 
-from geofriends.launch.runs import local_graph
+from geofriends.launch.graph.runs import local_graph
 from geofriends.msgs.game import CHARACTERS
 
 from .pages import PAUSED, VIEW, address, viewer

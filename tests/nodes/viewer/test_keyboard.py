@@ -6,7 +6,7 @@ import signal
 import msgspec
 from playwright.sync_api import expect
 
-from geofriends.launch.runs import local_graph, play
+from geofriends.launch.graph.runs import local_graph, play
 from geofriends.msgs import topics
 from geofriends.msgs.game import Clock, Teleop
 from geofriends.nodes.viewer.narrator import Narrator

@@ -9,7 +9,7 @@ import tracemalloc
 import pytest
 from playwright.sync_api import expect
 
-from geofriends.launch.runs import local_graph, play
+from geofriends.launch.graph.runs import local_graph, play
 from geofriends.msgs.agent import Status
 from geofriends.msgs.graph import Crash
 from geofriends.nodes.viewer import spool

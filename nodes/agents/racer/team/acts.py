@@ -1,4 +1,4 @@
-"""Turns a schedule into acts, with the policies that play them and the routes that they take."""
+"""Turns a schedule into acts, with the value tables that play them and the routes that they take."""
 
 from collections.abc import Iterator
 
@@ -6,22 +6,22 @@ import numpy as np
 
 from geofriends.msgs.agent import Marker
 from geofriends.msgs.game import CHARACTERS, Character, Level, Point
-from geofriends.msgs.policy import Policy
 from geofriends.msgs.team import Boost, Errands, Leap, Mount
-from geofriends.nodes.agents.racer.pilot import Pilot
-from geofriends.nodes.agents.racer.policy import rehearse
-from geofriends.nodes.agents.racer.survey import START
-from geofriends.nodes.agents.racer.team.atlas import (
-    Atlas,
-    Berth,
-    foot_of,
-    parked,
-)
+from geofriends.msgs.value_table import ValueTable
+from geofriends.nodes.agents.racer.control.pilot import Pilot
+from geofriends.nodes.agents.racer.planning.mdp import START
+from geofriends.nodes.agents.racer.planning.value_table import rehearse
+from geofriends.nodes.agents.racer.team.approach import ARRIVED
 from geofriends.nodes.agents.racer.team.chart import MANY, Chart, Goal
-from geofriends.nodes.agents.racer.team.company import ARRIVED
 from geofriends.nodes.agents.racer.team.flights import Flight
 from geofriends.nodes.agents.racer.team.pair import FLAT
 from geofriends.nodes.agents.racer.team.pilots import with_meeting
+from geofriends.nodes.agents.racer.team.roadmap import (
+    Rendezvous,
+    Roadmap,
+    foot_of,
+    parked,
+)
 from geofriends.nodes.agents.racer.team.schedule import Errand, Moment, members
 from geofriends.nodes.agents.racer.world import Array
 from geofriends.sim.rules import RECTANGLE_AREA
@@ -35,10 +35,10 @@ _COLORS = {"circle": "#e8a200", "rectangle": "#2b8a3e"}
 
 class ActWriter:
     def __init__(
-        self, level: Level, atlas: Atlas, rectangle: Chart, start: Moment, lost_frames: float
+        self, level: Level, roadmap: Roadmap, rectangle: Chart, start: Moment, lost_frames: float
     ) -> None:
-        self._level, self._atlas, self._lost_frames = with_meeting(level), atlas, lost_frames
-        self._charts: dict[Character, Chart] = {"circle": atlas.circle, "rectangle": rectangle}
+        self._level, self._roadmap, self._lost_frames = with_meeting(level), roadmap, lost_frames
+        self._charts: dict[Character, Chart] = {"circle": roadmap.circle, "rectangle": rectangle}
         self._start = self._parted = start  # and the moment at which the present errands began
         self._orders: dict[Character, list[int]] = {who: [] for who in CHARACTERS}
         self._routes: dict[Character, list[Point]] = {who: [] for who in CHARACTERS}
@@ -52,11 +52,11 @@ class ActWriter:
                 case Errand(character, caught):
                     self._orders[character] += members(caught)
                     continue
-                case Berth() as berth:
+                case Rendezvous() as rendezvous:
                     assert following and isinstance(following.step, Flight)
-                    self._mount(berth, following.step.x, moment.before.circle)
+                    self._mount(rendezvous, following.step.x, moment.before.circle)
                 case Boost() as boost:
-                    circle = self._errand("circle", foot_of(self._atlas.circle, boost))
+                    circle = self._errand("circle", foot_of(self._roadmap.circle, boost))
                     rectangle = self._errand(
                         "rectangle", parked(self._charts["rectangle"], boost.x, boost.floor)
                     )
@@ -68,21 +68,21 @@ class ActWriter:
                     self._acts.append(Leap(track, flight.x, flight.height, wanted))
                     self._meet((flight.x, track.floor - flight.height), "leap")
                     self._routes["circle"] += map(
-                        tuple, self._atlas.circle.world.diamonds[members(wanted)].tolist()
+                        tuple, self._roadmap.circle.world.diamonds[members(wanted)].tolist()
                     )
             self._parted = moment
         if any(self._orders.values()):
             self._finish(moments[-1])
         return self._acts
 
-    def _mount(self, berth: Berth, onward: float, node: int) -> None:
-        chart, (track, left, right) = self._atlas.circle, berth.bay
-        mounts = self._atlas.mounts(berth, onward)
-        mounting = chart.policy([], Goal(mounts.nodes, mounts.frames + _MOUNT_DOUBT), self._lost_frames)
+    def _mount(self, rendezvous: Rendezvous, onward: float, node: int) -> None:
+        chart, (track, left, right) = self._roadmap.circle, rendezvous.bay
+        mounts = self._roadmap.mounts(rendezvous, onward)
+        mounting = chart.value_table([], Goal(mounts.nodes, mounts.frames + _MOUNT_DOUBT), self._lost_frames)
         circle = self._errand("circle", _waiting(chart, mounting, node))
-        rectangle = self._errand("rectangle", parked(self._charts["rectangle"], berth.x, track.floor))
-        self._acts.append(Errands(circle, rectangle, Mount(track, (left, right), berth.x, mounting)))
-        self._meet((berth.x, track.floor - FLAT), "mount")
+        rectangle = self._errand("rectangle", parked(self._charts["rectangle"], rendezvous.x, track.floor))
+        self._acts.append(Errands(circle, rectangle, Mount(track, (left, right), rendezvous.x, mounting)))
+        self._meet((rendezvous.x, track.floor - FLAT), "mount")
 
     def _finish(self, last: Moment) -> None:
         before = len(self._routes["circle"])
@@ -91,24 +91,24 @@ class ActWriter:
             goal = _out_of_the_way(self._charts["rectangle"], last.rectangle, self._routes["circle"][before:])
         self._acts.append(Errands(circle, self._errand("rectangle", goal), None))
 
-    def _errand(self, who: Character, goal: Goal | None) -> Policy:
-        """The policy for its diamonds since the two last parted, and then the goal."""
+    def _errand(self, who: Character, goal: Goal | None) -> ValueTable:
+        """The value table for its diamonds since the two last parted, and then the goal."""
         chart, node = self._charts[who], getattr(self._parted, who)
-        policy, self._orders[who] = chart.policy(self._orders[who], goal, self._lost_frames), []
+        table, self._orders[who] = chart.value_table(self._orders[who], goal, self._lost_frames), []
         if who == "circle" and self._acts and isinstance(leap := self._acts[-1], Leap):
-            leap.frames_after = float(_values(policy)[node, -1])
-        pilot = Pilot(policy, self._level, who, 0)
-        self._routes[who] += rehearse(pilot, chart.body_at(node), policy.stages[-1], ARRIVED)
-        return policy
+            leap.frames_after = float(_values(table)[node, -1])
+        pilot = Pilot(table, self._level, who, 0)
+        self._routes[who] += rehearse(pilot, chart.body_at(node), table.stages[-1], ARRIVED)
+        return table
 
     def _meet(self, place: Point, name: str) -> None:
         self._meetings.append((place, f"{len(self._meetings) + 1} {name}"))
         for route in self._routes.values():
             route.append(place)
 
-    def alone(self) -> dict[Character, Policy]:
+    def alone(self) -> dict[Character, ValueTable]:
         """For each, the diamonds that it can catch by itself without leaving anything out of reach."""
-        policies = {}
+        tables = {}
         for who, chart in self._charts.items() if not self._start.bay else ():
             node = getattr(self._start, who)
             diamonds = members(self._start.left & chart.diamonds_in_reach[chart.region[node]])
@@ -116,8 +116,8 @@ class ActWriter:
             safe = [each for each, end in ends.items() if chart.stranded[end] <= chart.stranded[node]]
             if safe:
                 home = Goal(np.flatnonzero(chart.stranded <= chart.stranded[node]), np.zeros(1))
-                policies[who] = chart.policy(safe, home, self._lost_frames)
-        return policies
+                tables[who] = chart.value_table(safe, home, self._lost_frames)
+        return tables
 
     def markers(self) -> Iterator[Marker]:
         for who, route in self._routes.items():
@@ -126,13 +126,13 @@ class ActWriter:
         yield Marker("meetings", "dots", places, "#7048e8", 6, labels)
 
 
-def _values(policy: Policy) -> Array:
+def _values(table: ValueTable) -> Array:
     """By node and stage."""
-    values = np.frombuffer(policy.values, "<f4").reshape(-1, len(policy.stages))
-    return np.vstack([np.full((START + 1, len(policy.stages)), policy.lost_frames), values])
+    values = np.frombuffer(table.values, "<f4").reshape(-1, len(table.stages))
+    return np.vstack([np.full((START + 1, len(table.stages)), table.lost_frames), values])
 
 
-def _waiting(chart: Chart, mounting: Policy, node: int) -> Goal:
+def _waiting(chart: Chart, mounting: ValueTable, node: int) -> Goal:
     """The circle waits at rest, where the mount is soonest of all places that are no worse to be in."""
     frames = _values(mounting)[:, 1]
     rests = (chart.speed == 0) & (chart.layer == 0) & (frames < mounting.lost_frames / 2)

@@ -6,17 +6,17 @@ import numpy as np
 
 from geofriends.msgs.game import Character, Level
 from geofriends.msgs.team import Errands, Track
-from geofriends.nodes.agents.racer.policy import ROUTE_STEP
-from geofriends.nodes.agents.racer.team.company import Company
+from geofriends.nodes.agents.racer.planning.value_table import ROUTE_STEP
+from geofriends.nodes.agents.racer.team.approach import Partner
 from geofriends.nodes.agents.racer.team.pair import FLAT, Stage
 from geofriends.nodes.agents.racer.team.phase import Now, Phase, brake, gap_above, half_width
 from geofriends.nodes.agents.racer.team.pilots import CircleRunner, RectangleRunner, Runner, coasting
 from geofriends.nodes.agents.racer.team.reflexes import receive
 from geofriends.nodes.agents.racer.team.traffic import RightOfWay
 from geofriends.nodes.agents.racer.world import DOWN, NONE, Array
-from geofriends.sim.noise import BOUNCE
+from geofriends.sim.physics.noise import BOUNCE
 
-HAILING = 260.0  # px from its berth within which the rectangle is ready for the circle
+HAILING = 260.0  # px from its rendezvous within which the rectangle is ready for the circle
 WAITS = {
     (True, False): "the circle waits for the rectangle",
     (False, True): "the rectangle waits for the circle",
@@ -95,10 +95,10 @@ class Apart(Phase):
     def _circle_move(self, now: Now) -> int:
         forecast = self._forecast[min(self._forecast_age // ROUTE_STEP, len(self._forecast) - 1) :]
         shunned = self._right_of_way.side
-        self.circle.company = Company(self._stage, now.box, forecast, 0.0, (0.0, 0.0), 0.0, shunned)
+        self.circle.partner = Partner(self._stage, now.box, forecast, 0.0, (0.0, 0.0), 0.0, shunned)
         if shunned and (track := self._right_of_way.track):  # the way past may be over the top
             stage, x, bay = self._stage_on(track), now.box.x, (track.left, track.right)
-            self.circle.company = Company(stage, now.box, forecast[:0], x, bay, x, shunned)
+            self.circle.partner = Partner(stage, now.box, forecast[:0], x, bay, x, shunned)
         roll = self.circle.run(now.disc, now.left, now.frames, now.effort)
         self._check("circle", self.circle, now)
         are_there = self.circle.has_arrived(now.left), self._rest is not None

@@ -7,15 +7,15 @@ from typing import NamedTuple
 import numpy as np
 
 from geofriends.msgs.game import Character, Level
-from geofriends.msgs.policy import Policy
+from geofriends.msgs.value_table import ValueTable
 from geofriends.nodes.agents.racer.compiled import inner, kernel
-from geofriends.nodes.agents.racer.lattice import build_lattice
-from geofriends.nodes.agents.racer.policy import SPACING
-from geofriends.nodes.agents.racer.stages import ANY_ORDER
-from geofriends.nodes.agents.racer.survey import START, Mdp, look_closer, survey
+from geofriends.nodes.agents.racer.planning.lattice import build_lattice
+from geofriends.nodes.agents.racer.planning.mdp import START, Mdp, build_mdp, look_closer
+from geofriends.nodes.agents.racer.planning.stages import ANY_ORDER
+from geofriends.nodes.agents.racer.planning.value_table import SPACING
+from geofriends.nodes.agents.racer.planning.values import Solution, giving_up, number_events, relax
 from geofriends.nodes.agents.racer.team.pair import FLAT
 from geofriends.nodes.agents.racer.team.tracks import stretches
-from geofriends.nodes.agents.racer.values import Solution, giving_up, number_events, relax
 from geofriends.nodes.agents.racer.world import Array, Body, build_world
 from geofriends.sim import rules
 
@@ -68,7 +68,7 @@ class Chart:
             0.0,
         )
         self._seeds = self._resting_keys(size)
-        self.mdp = survey(self.world, self.lattice, self._start, self._seeds)
+        self.mdp = build_mdp(self.world, self.lattice, self._start, self._seeds)
         self._fetches: dict[tuple[int, int], list[Fetch]] = {}
         self._place_nodes()
 
@@ -190,7 +190,7 @@ class Chart:
             self._fetches[diamond, node] = found
         return self._fetches[diamond, node]
 
-    def policy(self, order: Sequence[int], goal: Goal | None, lost_frames: float) -> Policy:
+    def value_table(self, order: Sequence[int], goal: Goal | None, lost_frames: float) -> ValueTable:
         """For the diamonds in `order`, and then the goal, which counts as a diamond that nothing touches."""
         if goal is None and not order:
             goal = Goal(np.arange(START, self.mdp.used[0]), np.zeros(1))
@@ -209,7 +209,7 @@ class Chart:
             .tobytes()
         )
         nodes = self.mdp.keys[START + 1 : self.mdp.used[0]].astype("<i4").tobytes()
-        return Policy(self._spacing, lost_frames, self._diamonds, stages, nodes, values)
+        return ValueTable(self._spacing, lost_frames, self._diamonds, stages, nodes, values)
 
 
 @inner

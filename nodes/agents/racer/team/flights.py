@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from geofriends.nodes.agents.racer.compiled import kernel
+from geofriends.nodes.agents.racer.control.manoeuvres import is_settled
 from geofriends.nodes.agents.racer.disc import step_disc
-from geofriends.nodes.agents.racer.manoeuvres import is_settled
 from geofriends.nodes.agents.racer.team.chart import Chart
-from geofriends.nodes.agents.racer.team.leaps import BOOST
+from geofriends.nodes.agents.racer.team.leaps import SECOND_JUMP
 from geofriends.nodes.agents.racer.team.pair import FLAT, TALL
 from geofriends.nodes.agents.racer.team.tracks import Bay
 from geofriends.nodes.agents.racer.world import NONE, UP, Array, Body, World, is_clear, touched
@@ -21,7 +21,7 @@ _LIFTS = {FLAT: 0.0, RECTANGLE_SIDE: 32.0, TALL: 60.0}  # frames, by height
 _RUN_UPS = {0.0: 0.0, 50.0: 0.0, 110.0: 130.0, 170.0: 300.0}  # px, by speed
 _RUN_ON_TOP = 110.0  # px/s that the circle reaches on the flat rectangle
 _SHIFT, _SPEED_ERROR, _SAG = 7.0, 8.0, 8.0  # px, px/s and px by which a take-off may be off
-_SPEED_PRICE, _BOOST_PRICE = 0.4, 300.0  # frames for each px/s, and for a second jump
+_SPEED_PRICE, _SECOND_JUMP_PRICE = 0.4, 300.0  # frames for each px/s, and for a second jump
 _WORTH = 300.0  # frames that a diamond on the way saves
 _OVERHANG = 50.0  # px beyond the bay at which the rectangle still catches
 _LONGEST = 600  # frames
@@ -68,7 +68,7 @@ def find_flights(chart: Chart, rectangle: World, bay: Bay) -> list[Flight]:
     for (x, height, vx, jumps), (one, other), node, rides in zip(
         takeoffs, ends.tolist(), worse, is_caught.all(axis=1), strict=True
     ):
-        price = _LIFTS[height] + _SPEED_PRICE * abs(vx) + _BOOST_PRICE * (jumps > 1)
+        price = _LIFTS[height] + _SPEED_PRICE * abs(vx) + _SECOND_JUMP_PRICE * (jumps > 1)
         for kind, end in enumerate((None, node)):
             caught = one[kind][0] & other[kind][0]
             if (end or caught) if kind else (rides and caught):
@@ -121,7 +121,7 @@ def _fly(circle: World, rectangle: World, floor: float, radius: float, takeoffs:
             )
             caught, caught_at = touched(rectangle, box, -1), 0
             for frame in range(1, _LONGEST):
-                is_up = (frame == 1 and jumps > 0) or (jumps > 1 and frame == 1 + BOOST)
+                is_up = (frame == 1 and jumps > 0) or (jumps > 1 and frame == 1 + SECOND_JUMP)
                 disc = step_disc(circle, disc, UP if is_up else NONE, error)
                 found = touched(circle, disc, ~caught)
                 if found:

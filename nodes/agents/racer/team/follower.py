@@ -10,7 +10,7 @@ from geofriends.msgs.game import CHARACTERS, MOVES, Character, Level, Move, Role
 from geofriends.msgs.team import Teamwork
 from geofriends.nodes.agents.body.braking import brake
 from geofriends.nodes.agents.follower import Follower
-from geofriends.nodes.agents.racer.follower import warm_up
+from geofriends.nodes.agents.racer.control.follower import warm_up
 from geofriends.sim.rules import FRAMES_PER_SECOND
 
 if TYPE_CHECKING:

@@ -59,8 +59,10 @@ class Leaping(Phase):
         self._has_flown |= disc.aloft > _FLIGHT and disc.vy < _RISING
         self._search_in -= now.frames
         # Nobody can tell whether a second jump is left, so a script that has one plays on until then.
-        is_boosting = self._script and 0 < self._script.launched <= self._script.boost and disc.vy < _RISING
-        if (self._search_in <= 0 or self._is_about_to_jump(now)) and not is_boosting:
+        has_second_jump = (
+            self._script and 0 < self._script.launched <= self._script.second_jump and disc.vy < _RISING
+        )
+        if (self._search_in <= 0 or self._is_about_to_jump(now)) and not has_second_jump:
             self._search(now, wanted)
         if self._script is None:
             self.name = "carry"

@@ -7,11 +7,11 @@ import numpy as np
 
 from geofriends.nodes.agents.racer.box import can_morph
 from geofriends.nodes.agents.racer.compiled import inner, kernel, outlined
+from geofriends.nodes.agents.racer.control.manoeuvres import BRAKE, is_settled
+from geofriends.nodes.agents.racer.control.search import Table, stage_of, value_at
+from geofriends.nodes.agents.racer.control.skills import brake
 from geofriends.nodes.agents.racer.disc import GRACE, jump_speed
-from geofriends.nodes.agents.racer.lattice import Lattice
-from geofriends.nodes.agents.racer.manoeuvres import BRAKE, is_settled
-from geofriends.nodes.agents.racer.search import Table, stage_of, value_at
-from geofriends.nodes.agents.racer.skills import brake
+from geofriends.nodes.agents.racer.planning.lattice import Lattice
 from geofriends.nodes.agents.racer.team.pair import (
     FLAT,
     TALL,
@@ -36,7 +36,7 @@ from geofriends.nodes.agents.racer.world import LEFT, NONE, RIGHT, UP, Array, Bo
 from geofriends.sim.rules import GRAVITY, RECTANGLE_SIDE
 
 CATCH = 6  # as what the rectangle does after the take-off; the circle then spins for that landing
-BOOST = int(GRACE) - 1  # frames between two jumps
+SECOND_JUMP = int(GRACE) - 1  # frames between two jumps
 MISS_PRICE = 3000.0  # frames, for a diamond that is missed or a landing in the wrong place
 HEIGHTS = FLAT, RECTANGLE_SIDE, 144.0, TALL
 
@@ -47,7 +47,7 @@ _GENTLE = 245.0  # px/s of landing that a tall rectangle stands
 _CENTRED, _STEADY = 14.0, 35.0  # px and px/s off the middle, within which a lift begins
 _EDGE, _EDGE_PRICE = 0.6, 400.0  # of the half width, and frames for each half width beyond that
 _STABLE, _TIPPING_PRICE = 110.0, 12.0  # px of height, and frames for each frame in which it might tip
-_BOOST_PRICE = 300.0  # frames; a second jump off the rectangle may not come
+_SECOND_JUMP_PRICE = 300.0  # frames; a second jump off the rectangle may not come
 _DISMOUNT = 400.0  # frames
 _HYSTERESIS = 3.0  # frames
 _FRESH, _VARIANTS = 40, 20
@@ -64,7 +64,7 @@ class Script(NamedTuple):
     run: int
     run_frames: int
     jump: int
-    boost: int
+    second_jump: int
     spin: int  # the circle's move in the air
     after: int  # the rectangle's
     launched: int = 0  # frames since
@@ -94,14 +94,14 @@ def play(stage: Stage, disc: Body, box: Body, script: Script) -> tuple[int, int,
         run,
         run_frames,
         jump,
-        boost,
+        second_jump,
         spin,
         after,
         launched,
     ) = script
     roll, move, gap = balance(disc, box), get_under(stage, disc, box), gap_above(disc, box)
     if launched:
-        roll = UP if launched == boost else roll if after == CATCH and spin == NONE else spin
+        roll = UP if launched == second_jump else roll if after == CATCH and spin == NONE else spin
         launched += 1
         move = flattened(stage, box, move) if after == CATCH else brake(box) if after == BRAKE else after
     elif first_frames + second_frames:
@@ -128,7 +128,7 @@ def play(stage: Stage, disc: Body, box: Body, script: Script) -> tuple[int, int,
         run,
         run_frames,
         jump,
-        boost,
+        second_jump,
         spin,
         after,
         launched,
@@ -146,7 +146,7 @@ def _price(stage: Stage, aim: Aim, disc: Body, box: Body, script: Script, noise:
             price += (
                 _EDGE_PRICE * max(abs(disc.x - box.x) / half_width(box) - _EDGE, 0.0) * (box.size > FLAT + 8)
             )
-            price += _BOOST_PRICE * (script.boost > 0)
+            price += _SECOND_JUMP_PRICE * (script.second_jump > 0)
         falling = disc.vy
         disc, box, touch = step_pair(stage, disc, box, roll, move, noise)
         if rest.launched and not script.launched:
@@ -223,7 +223,7 @@ def propose(random: np.random.Generator, playing: Script | None, distance: float
             np.where(u[6] < 0.5, LEFT, RIGHT),
             110 * u[7] ** 2 * (u[12] < 0.4),
             jump,
-            BOOST * (jump & (u[9] < 0.3)),
+            SECOND_JUMP * (jump & (u[9] < 0.3)),
             np.take([NONE, NONE, LEFT, RIGHT], (u[10] * 4).astype(int)),
             np.take([CATCH, CATCH, CATCH, BRAKE, LEFT, RIGHT], (u[11] * 6).astype(int)),
             np.zeros(count),

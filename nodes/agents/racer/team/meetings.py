@@ -5,7 +5,7 @@ import numpy as np
 from geofriends.msgs.game import Level
 from geofriends.msgs.team import Boost, Errands, Mount
 from geofriends.nodes.agents.racer.team.apart import HAILING, WAITS, Apart
-from geofriends.nodes.agents.racer.team.company import Company
+from geofriends.nodes.agents.racer.team.approach import Partner
 from geofriends.nodes.agents.racer.team.pair import FLAT, TALL, Stage, would_tip
 from geofriends.nodes.agents.racer.team.phase import Now, brake, gap_above, half_width, is_on_track
 from geofriends.nodes.agents.racer.team.pilots import CircleRunner
@@ -21,12 +21,12 @@ _CHARGE, _CHARGE_FRAMES, _LOW_STEP = 280.0, 420, 100.0  # px/s, frames after the
 
 
 class Mounting(Apart):
-    """After the errands, the rectangle waits at its berth and steers under the circle."""
+    """After the errands, the rectangle waits at its rendezvous and steers under the circle."""
 
     def __init__(self, act: Errands, mount: Mount, onward: float, level: Level, stage: Stage) -> None:
         super().__init__(act, level, stage)
         self._mount, self._onward, self._is_ready = mount, onward, False
-        self._mounting = CircleRunner(mount.policy, level, "circle")
+        self._mounting = CircleRunner(mount.table, level, "circle")
         self.meeting = mount.x, mount.track.floor - FLAT
 
     def is_over(self, now: Now) -> bool:
@@ -52,7 +52,7 @@ class Mounting(Apart):
             self.name = "apart"
             return super().step(now)
         self.name, self.waiting = "mount", WAITS[False, True]
-        self._mounting.company = Company(self._stage, box, _NO_FORECAST, mount.x, mount.bay, self._onward)
+        self._mounting.partner = Partner(self._stage, box, _NO_FORECAST, mount.x, mount.bay, self._onward)
         roll = self._mounting.run(now.disc, now.left, now.frames, now.effort)
         self._check("circle", self._mounting, now)
         return roll, receive(self._stage, now.disc, box, mount.x, mount.bay)

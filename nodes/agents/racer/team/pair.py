@@ -8,7 +8,7 @@ from geofriends.nodes.agents.racer.compiled import inner, kernel, outlined
 from geofriends.nodes.agents.racer.disc import STANDS, step_disc
 from geofriends.nodes.agents.racer.world import DOWN, LEFT, RIGHT, UP, UPRIGHT, Body, World, is_clear
 from geofriends.sim import rules
-from geofriends.sim.noise import BOUNCE, CORNER
+from geofriends.sim.physics.noise import BOUNCE, CORNER
 from geofriends.sim.rules import DT, FALL, MORPH_STEP, RECTANGLE_AREA
 
 FLAT, TALL = 52.0, 192.0  # px

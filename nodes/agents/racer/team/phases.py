@@ -4,8 +4,8 @@ import math
 from functools import cache
 
 from geofriends.msgs.game import Level
-from geofriends.msgs.policy import Policy
 from geofriends.msgs.team import Errands, Leap, Mount, Teamwork, Track
+from geofriends.msgs.value_table import ValueTable
 from geofriends.nodes.agents.racer.team import leaps
 from geofriends.nodes.agents.racer.team.apart import Apart
 from geofriends.nodes.agents.racer.team.leaping import Leaping
@@ -59,8 +59,8 @@ def build_phases(route: Teamwork, level: Level) -> list[Phase]:
     return phases[::-1]
 
 
-def _idle(diamonds: list[int]) -> Policy:
-    return Policy(8.0, 1.0, diamonds, [0, 1], b"", b"")
+def _idle(diamonds: list[int]) -> ValueTable:
+    return ValueTable(8.0, 1.0, diamonds, [0, 1], b"", b"")
 
 
 @cache

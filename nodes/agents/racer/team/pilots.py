@@ -4,14 +4,14 @@ import numpy as np
 from msgspec.structs import replace
 
 from geofriends.msgs.game import Character, Level
-from geofriends.msgs.policy import Policy
+from geofriends.msgs.value_table import ValueTable
 from geofriends.nodes.agents.body.progress import Progress
-from geofriends.nodes.agents.racer import search
-from geofriends.nodes.agents.racer.pilot import Pilot
-from geofriends.nodes.agents.racer.policy import ROUTE_STEP, play_on
-from geofriends.nodes.agents.racer.search import Decision
-from geofriends.nodes.agents.racer.team import company
-from geofriends.nodes.agents.racer.team.company import ARRIVED, Company
+from geofriends.nodes.agents.racer.control import search
+from geofriends.nodes.agents.racer.control.pilot import Pilot
+from geofriends.nodes.agents.racer.control.search import Decision
+from geofriends.nodes.agents.racer.planning.value_table import ROUTE_STEP, play_on
+from geofriends.nodes.agents.racer.team import approach
+from geofriends.nodes.agents.racer.team.approach import ARRIVED, Partner
 from geofriends.nodes.agents.racer.world import Array, Body
 
 _STUCK, _DEAD_END = 250, 40  # frames
@@ -20,17 +20,17 @@ _HORIZON, _FORESIGHT_EFFORT, _STEPS_A_CHOICE = 15, 3000, 4  # choices, model fra
 
 
 def with_meeting(level: Level) -> Level:
-    """The level with one more diamond, which nothing can touch. In a policy, it stands for the meeting."""
+    """The level with one more diamond, which nothing can touch, and which stands for the meeting."""
     return replace(level, diamonds=(*level.diamonds, (-9000.0, -9000.0)))
 
 
 class Runner(Pilot):
     """A pilot that knows what is left of its errand, and notices when that goes badly."""
 
-    def __init__(self, policy: Policy, level: Level, character: Character) -> None:
-        super().__init__(policy, level, character, level.seed)
-        self._goal = policy.stages[-1] & 1 << len(policy.diamonds) - 1
-        self._diamonds = policy.stages[-1] & ~self._goal
+    def __init__(self, table: ValueTable, level: Level, character: Character) -> None:
+        super().__init__(table, level, character, level.seed)
+        self._goal = table.stages[-1] & 1 << len(table.diamonds) - 1
+        self._diamonds = table.stages[-1] & ~self._goal
         self._frame = self._viable_at = 0
         self._progress = Progress(0)
         self.decision: Decision | None = None
@@ -99,12 +99,12 @@ class RectangleRunner(Runner):
 
 
 class CircleRunner(Runner):
-    """Set its `company` before each move."""
+    """Set its `partner` before each move."""
 
-    company: Company
+    partner: Partner
 
     def _choose(self, body: Body, wanted: int, rows: Array, effort: int, frames_left: float) -> Decision:
-        return company.decide(self.company, self.lattice, self.table, body, wanted, rows, effort)
+        return approach.decide(self.partner, self.lattice, self.table, body, wanted, rows, effort)
 
 
 def coasting(box: Body) -> Array:

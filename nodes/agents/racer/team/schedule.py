@@ -12,10 +12,10 @@ import numpy as np
 
 from geofriends.msgs.game import Character
 from geofriends.msgs.team import Boost
-from geofriends.nodes.agents.racer.team.atlas import Atlas, Berth
 from geofriends.nodes.agents.racer.team.chart import Chart
 from geofriends.nodes.agents.racer.team.flights import Flight
 from geofriends.nodes.agents.racer.team.pair import FLAT
+from geofriends.nodes.agents.racer.team.roadmap import Rendezvous, Roadmap
 from geofriends.nodes.agents.racer.team.tracks import FLAT_REACH, Bay
 
 _LOST = 20_000.0  # frames, for a diamond
@@ -33,7 +33,7 @@ class Errand(NamedTuple):
     caught: int
 
 
-Step = Errand | Berth | Boost | Flight
+Step = Errand | Rendezvous | Boost | Flight
 
 
 class Moment(NamedTuple):
@@ -54,11 +54,11 @@ class Moment(NamedTuple):
 class Scheduler:
     """With a `random`, the times are varied, so that a plan that has failed is not made again and again."""
 
-    def __init__(self, atlas: Atlas, rectangle: Chart, random: np.random.Generator | None) -> None:
-        self._atlas, self._circle, self._rectangle = atlas, atlas.circle, rectangle
+    def __init__(self, roadmap: Roadmap, rectangle: Chart, random: np.random.Generator | None) -> None:
+        self._roadmap, self._circle, self._rectangle = roadmap, roadmap.circle, rectangle
         self._doubt = cache(lambda _: 1 + _DOUBT * random.uniform(-1, 1) if random else 1.0)
         self._parked = cache(lambda x, floor: rectangle.nearest(x, floor, 0.0, FLAT))
-        self._foot = cache(lambda boost: atlas.circle.nearest(boost.edge - boost.way * FLAT, boost.floor))
+        self._foot = cache(lambda boost: roadmap.circle.nearest(boost.edge - boost.way * FLAT, boost.floor))
         self._hopes: dict[object, int] = {}
         self._exits: dict[object, tuple[int, dict[object, Moment]]] = {}
 
@@ -155,23 +155,23 @@ class Scheduler:
                     yield Moment(left & ~caught, *both, latest, None, 0.0, Errand(who, caught & left), now)
 
     def _meetings(self, now: Moment) -> Iterator[Moment]:
-        circle, rectangle, berths = self._circle, self._rectangle, self._atlas.berths
+        circle, rectangle, rendezvous_points = self._circle, self._rectangle, self._roadmap.rendezvous_points
         goals = circle.goals_in_reach[circle.region[now.circle]]
         for goal in members(goals & rectangle.goals_in_reach[rectangle.region[now.rectangle]]):
             circle_at = now.circle_at + circle.frames_to(goal, now.circle)
             rectangle_at = now.rectangle_at + rectangle.frames_to(goal, now.rectangle)
-            if goal < len(berths):
+            if goal < len(rendezvous_points):
                 at = max(circle_at, rectangle_at) + _MOUNT * self._doubt(goal) ** 3
-                bay, x = berth = berths[goal]
-                yield Moment(now.left, 0, 0, at, at, now.caught_at, bay, x, berth, now)
+                bay, x = rendezvous = rendezvous_points[goal]
+                yield Moment(now.left, 0, 0, at, at, now.caught_at, bay, x, rendezvous, now)
             else:
-                boost = self._atlas.boosts[goal - len(berths)]
+                boost = self._roadmap.boosts[goal - len(rendezvous_points)]
                 at = max(circle_at, rectangle_at) + _BOOST * self._doubt(goal)
                 top = self._parked(boost.edge + boost.way * FLAT_REACH, boost.top)
                 yield Moment(now.left, self._foot(boost), top, at, at, now.caught_at, None, 0.0, boost, now)
 
     def _leaps(self, now: Moment, bay: Bay) -> Iterator[Moment]:
-        for flight in self._atlas.flights[bay]:
+        for flight in self._roadmap.flights[bay]:
             left = now.left & ~flight.caught
             start = now.circle_at + _RIDE * math.sqrt(abs(flight.x - now.x))
             at = start + flight.frames * self._doubt(flight)

@@ -5,8 +5,8 @@ import math
 from msgspec.structs import replace
 
 from geofriends.msgs.game import Circle, Level, Obstacle, Rectangle, State
-from geofriends.nodes.agents.racer.estimate import Estimator, sensed
-from geofriends.nodes.agents.racer.spin import track_disc
+from geofriends.nodes.agents.racer.estimation.estimator import Estimator, sensed
+from geofriends.nodes.agents.racer.estimation.spin import track_disc
 from geofriends.nodes.agents.racer.team.pair import bump
 from geofriends.nodes.agents.racer.world import UPRIGHT, Body, World, build_world
 from geofriends.sim.rules import ARENA_HEIGHT, ARENA_WIDTH, RECTANGLE_AREA

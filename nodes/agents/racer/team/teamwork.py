@@ -9,17 +9,17 @@ from geofriends.msgs.agent import Failure, Marker
 from geofriends.msgs.game import State
 from geofriends.msgs.team import MAX_TEAM_DIAMONDS, Teamwork
 from geofriends.nodes.agents.planner import Problem
-from geofriends.nodes.agents.racer.estimate import Estimator
-from geofriends.nodes.agents.racer.manoeuvres import step
+from geofriends.nodes.agents.racer.control.manoeuvres import step
+from geofriends.nodes.agents.racer.estimation.estimator import Estimator
 from geofriends.nodes.agents.racer.team.acts import ActWriter
-from geofriends.nodes.agents.racer.team.atlas import (
-    Atlas,
-    Site,
-    atlas_of,
-    rectangle_chart,
-)
 from geofriends.nodes.agents.racer.team.chart import Chart
 from geofriends.nodes.agents.racer.team.pair import FLAT
+from geofriends.nodes.agents.racer.team.roadmap import (
+    Roadmap,
+    Site,
+    rectangle_chart,
+    roadmap_of,
+)
 from geofriends.nodes.agents.racer.team.schedule import Moment, Scheduler
 from geofriends.nodes.agents.racer.world import LEFT, NONE, RIGHT, Body
 from geofriends.sim.rules import FRAMES_PER_SECOND, RECTANGLE_AREA
@@ -55,33 +55,33 @@ def _make(problem: Problem, lost_seconds: float) -> Teamwork | Failure:
             sorted(problem.diamonds, key=lambda i: math.dist(here, level.diamonds[i]))[:MAX_TEAM_DIAMONDS]
         )
     site = Site(level, tuple(diamonds), float(state.circle.radius))
-    atlas = atlas_of(site)
-    box = Estimator(atlas.rectangle_world, state.rectangle).body
+    roadmap = roadmap_of(site)
+    box = Estimator(roadmap.rectangle_world, state.rectangle).body
     # Only a rectangle that has been played can be upside down, and no sensor says whether it is.
     rectangle = rectangle_chart(site, round(2 * box.size) / 2 if state.frame else 0.0)
     left = sum(1 << bit for bit, i in enumerate(diamonds) if not state.caught[i])
-    start = _start(atlas, rectangle, state, box, left)
+    start = _start(roadmap, rectangle, state, box, left)
     random = np.random.default_rng(problem.seed) if state.frame else None
-    moments = Scheduler(atlas, rectangle, random).search(start)
+    moments = Scheduler(roadmap, rectangle, random).search(start)
     if not moments:
         return Failure("no_route", "no diamond that is left can be reached from here")
-    writer = ActWriter(level, atlas, rectangle, start, lost_seconds * FRAMES_PER_SECOND)
+    writer = ActWriter(level, roadmap, rectangle, start, lost_seconds * FRAMES_PER_SECOND)
     acts = writer.write(moments)
     problem.markers += writer.markers()
     return Teamwork(diamonds, acts, writer.alone())
 
 
-def _start(atlas: Atlas, rectangle: Chart, state: State, box: Body, left: int) -> Moment:
-    disc = Estimator(atlas.circle.world, state.body("circle")).body
+def _start(roadmap: Roadmap, rectangle: Chart, state: State, box: Body, left: int) -> Moment:
+    disc = Estimator(roadmap.circle.world, state.body("circle")).body
     gap = box.y - box.size / 2 - disc.y - disc.size
     if -FLAT / 2 < gap < _RIDING_GAP and abs(disc.x - box.x) < RECTANGLE_AREA / 2 / box.size:
-        for bay in atlas.flights:
+        for bay in roadmap.flights:
             if (
                 abs(box.y + box.size / 2 - bay.track.floor) < 8
                 and bay.left - FLAT < disc.x < bay.right + FLAT
             ):
                 return Moment(left, 0, 0, bay=bay, x=box.x)
-    return Moment(left, _landing(atlas.circle, disc), _landing(rectangle, box))
+    return Moment(left, _landing(roadmap.circle, disc), _landing(rectangle, box))
 
 
 def _landing(chart: Chart, body: Body) -> int:

@@ -2,8 +2,8 @@ import pytest
 
 from geofriends.msgs.game import Obstacle
 from geofriends.nodes.agents.body.progress import Progress
-from geofriends.nodes.agents.body.slab import Slab
 from geofriends.nodes.agents.body.tipping import climbs
+from geofriends.nodes.agents.body.upright import UprightBox
 from geofriends.sim import Game
 
 from support import ROOT
@@ -26,10 +26,10 @@ def test_the_manuals_jump_lands_where_it_says(capsys):
     ("rise", "roof", "possible"), [(48, False, True), (48, True, False), (100, False, False)]
 )
 def test_it_tips_onto_a_low_step_with_room_to_swing(rise, roof, possible):
-    slab = Slab([Obstacle(600, 760 - rise, 400, rise), *[Obstacle(600, 40, 400, 600)] * roof], [])
-    floor = slab.terrain.ledge_under(200, 700)
-    assert any(climbs(slab, floor, 1)) == possible
-    assert not any(climbs(slab, floor, -1))
+    upright = UprightBox([Obstacle(600, 760 - rise, 400, rise), *[Obstacle(600, 40, 400, 600)] * roof], [])
+    floor = upright.terrain.ledge_under(200, 700)
+    assert any(climbs(upright, floor, 1)) == possible
+    assert not any(climbs(upright, floor, -1))
 
 
 def test_small_moves_count_as_standing_still():

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from geofriends.launch.runs import local_graph, play
+from geofriends.launch.graph.runs import local_graph, play
 from geofriends.msgs.errors import UserError
 from geofriends.msgs.orders import SpeedTo
 from geofriends.nodes.agents import Problem

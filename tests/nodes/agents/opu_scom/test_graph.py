@@ -4,7 +4,7 @@ import pytest
 
 from geofriends.msgs import orders as o
 from geofriends.nodes.agents import Failure, Problem
-from geofriends.nodes.agents.body.slab import Slab
+from geofriends.nodes.agents.body.upright import UprightBox
 from geofriends.nodes.agents.opu_scom.budget import Budget
 from geofriends.nodes.agents.opu_scom.cells import SimplifiedMap
 from geofriends.nodes.agents.opu_scom.graph import CellGraph
@@ -17,9 +17,9 @@ WORLD = load_world("rectangle")
 
 
 def graph_of(level):
-    slab = Slab(level.obstacles_for("rectangle"), level.diamonds)
+    upright = UprightBox(level.obstacles_for("rectangle"), level.diamonds)
     body, diamonds = start_state(level).rectangle, dict(enumerate(level.diamonds))
-    return CellGraph(SimplifiedMap(level.obstacles), slab, body, diamonds)
+    return CellGraph(SimplifiedMap(level.obstacles), upright, body, diamonds)
 
 
 def plan(level, planner=None):
@@ -28,7 +28,7 @@ def plan(level, planner=None):
 
 @pytest.mark.parametrize("number", WORLD.numbers)
 def test_nodes_are_cell_edges_and_a_link_crosses_one_cell(number, monkeypatch):
-    monkeypatch.delattr(Slab, "fly")  # the graph is made without simulating a fall
+    monkeypatch.delattr(UprightBox, "fly")  # the graph is made without simulating a fall
     graph = graph_of(WORLD.level(number))
     nodes = Tables(graph, OpuScom().weigh, Budget()).best_from(graph.start)
     nodes = {link.target for _, links in nodes.values() for link in links}

@@ -4,7 +4,7 @@ from typing import get_args
 import pytest
 from msgspec.structs import replace
 
-from geofriends.launch.runs import local_graph, play
+from geofriends.launch.graph.runs import local_graph, play
 from geofriends.msgs import orders as o
 from geofriends.msgs.game import Obstacle
 from geofriends.nodes.agents import Problem

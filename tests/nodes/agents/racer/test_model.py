@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 from geofriends.msgs.game import MOVES, Level, Obstacle
+from geofriends.nodes.agents.racer.control.manoeuvres import Manoeuvre, step
+from geofriends.nodes.agents.racer.control.search import next_move
 from geofriends.nodes.agents.racer.disc import GRACE
-from geofriends.nodes.agents.racer.estimate import Estimator
-from geofriends.nodes.agents.racer.manoeuvres import Manoeuvre, step
-from geofriends.nodes.agents.racer.pose import PoseFilter
-from geofriends.nodes.agents.racer.search import next_move
+from geofriends.nodes.agents.racer.estimation.estimator import Estimator
+from geofriends.nodes.agents.racer.estimation.pose import PoseFilter
 from geofriends.nodes.agents.racer.world import DOWN, LEFT, NONE, RIGHT, UP, UPSIDE_DOWN, Body, build_world
 from geofriends.sim import Game
 

@@ -8,14 +8,14 @@ from copy import deepcopy
 import pytest
 from msgspec.structs import replace
 
-from geofriends.launch.runs import local_graph, play
+from geofriends.launch.graph.runs import local_graph, play
 from geofriends.msgs.agent import Failure
 from geofriends.msgs.game import Level, Obstacle
 from geofriends.nodes.agents import Problem
-from geofriends.nodes.agents.racer.follower import PilotParameters, PolicyFollower
-from geofriends.nodes.agents.racer.pilot import Pilot
+from geofriends.nodes.agents.racer.control.follower import PilotParameters, TableFollower
+from geofriends.nodes.agents.racer.control.pilot import Pilot
 from geofriends.nodes.agents.racer.planner import Racer
-from geofriends.nodes.agents.racer.policy import remembered_plan
+from geofriends.nodes.agents.racer.planning.value_table import remembered_plan
 from geofriends.nodes.agents.racer.world import Body
 from geofriends.sim import Game
 
@@ -31,8 +31,8 @@ def level_for(character, start, diamonds, obstacles=(), time_limit=25):
 
 def follower_for(game):
     (character,) = game.level.starts
-    policy = Racer().plan(Problem(game.level, game.state, character))
-    return PolicyFollower(policy, game.level, character, PilotParameters())
+    table = Racer().plan(Problem(game.level, game.state, character))
+    return TableFollower(table, game.level, character, PilotParameters())
 
 
 def drive(game, follower=None, see=lambda state: state, every=1):
@@ -137,18 +137,18 @@ def test_it_collects_the_rest_when_a_diamond_is_out_of_reach():
 def test_it_does_not_give_up_a_diamond_that_takes_longer_than_its_price():
     shelves = [(40 if i % 2 else 200, 620 - 140 * i, 1040, 24) for i in range(4)]
     game = Game(level_for("circle", (100, 150), [(1150, 720)], shelves, time_limit=60))
-    policy = Racer(lost_seconds=20).plan(Problem(game.level, game.state, "circle"))
-    drive(game, PolicyFollower(policy, game.level, "circle", PilotParameters()))
+    table = Racer(lost_seconds=20).plan(Problem(game.level, game.state, "circle"))
+    drive(game, TableFollower(table, game.level, "circle", PilotParameters()))
     assert game.completed
     assert game.state.seconds > 20
 
 
 def test_with_time_short_it_takes_gambles_that_are_slower_on_average():
     level = LEVELS["jumps up two ledges"]
-    policy = follower_for(Game(level)).route
+    table = follower_for(Game(level)).route
 
     def expected(body, frames_left):
-        return Pilot(policy, level, "circle", 0).decide(body, 1, 1_000_000, frames_left).frames_to_go
+        return Pilot(table, level, "circle", 0).decide(body, 1, 1_000_000, frames_left).frames_to_go
 
     bodies = [
         Body(x, 720.0, v, 0.0, 0.0, v / 40, 40.0, 0.0, 0.0)
@@ -169,7 +169,7 @@ def test_it_searches_on_few_frames_while_all_goes_as_foreseen():
     assert searches < game.state.frame / 2
 
 
-def test_a_policy_is_made_once_for_all_seeds_and_is_the_same_if_made_again():
+def test_a_value_table_is_made_once_for_all_seeds_and_is_the_same_if_made_again():
     def plan(seed, start):
         level = replace(LEVELS["ducks under a roof"], seed=seed)
         game = Game(level)
@@ -182,7 +182,7 @@ def test_a_policy_is_made_once_for_all_seeds_and_is_the_same_if_made_again():
     assert plan(2, 199.8) == first
 
 
-def test_a_kept_policy_serves_no_other_problem_and_no_run_changes_it():
+def test_a_kept_value_table_serves_no_other_problem_and_no_run_changes_it():
     level = LEVELS["ducks under a roof"]
 
     def plan(level, **parameters):
@@ -190,7 +190,7 @@ def test_a_kept_policy_serves_no_other_problem_and_no_run_changes_it():
 
     kept = plan(level)
     before = deepcopy(kept)
-    drive(Game(level), PolicyFollower(kept, level, "rectangle", PilotParameters()))
+    drive(Game(level), TableFollower(kept, level, "rectangle", PilotParameters()))
     assert plan(level) == before
     assert plan(level, lost_seconds=30) != kept
     assert plan(replace(level, diamonds=((1000, 700),))) != kept
@@ -216,7 +216,7 @@ def test_it_notices_an_obstacle_that_it_was_not_told_of():
 def test_it_shows_its_route_and_its_landing():
     game = Game(LEVELS["jumps up two ledges"])
     problem = Problem(game.level, game.state, "circle")
-    follower = PolicyFollower(Racer().plan(problem), game.level, "circle", PilotParameters())
+    follower = TableFollower(Racer().plan(problem), game.level, "circle", PilotParameters())
     (route,) = problem.markers
     assert route.layer == "route"
     assert math.dist(route.points[-1], game.level.diamonds[0]) < 80
@@ -263,9 +263,9 @@ def sound():
         ({"nodes": bytes(4), "values": b"\xff" * 8}, "not finite"),
     ],
 )
-def test_a_damaged_policy_is_refused(sound, damage, complaint):
+def test_a_damaged_value_table_is_refused(sound, damage, complaint):
     with pytest.raises(ValueError, match=complaint):
-        PolicyFollower(replace(sound.route, **damage), sound.level, "rectangle", PilotParameters())
+        TableFollower(replace(sound.route, **damage), sound.level, "rectangle", PilotParameters())
 
 
 @pytest.mark.parametrize(("y", "roof"), [(740, 600), (710, 570)])

@@ -6,7 +6,7 @@ import pytest
 
 from geofriends.msgs.game import Level, Obstacle
 from geofriends.nodes.agents import Problem
-from geofriends.nodes.agents.racer.follower import PilotParameters, PolicyFollower
+from geofriends.nodes.agents.racer.control.follower import PilotParameters, TableFollower
 from geofriends.nodes.agents.racer.planner import Racer
 from geofriends.sim import Game
 
@@ -21,8 +21,8 @@ def drive(game):
     """Plays to the end, with a new plan whenever the follower asks for one, and gives the states."""
     states = [game.state]
     while not states[-1].over:
-        policy = Racer().plan(Problem(game.level, states[-1], "rectangle"))
-        follower = PolicyFollower(policy, game.level, "rectangle", PilotParameters())
+        table = Racer().plan(Problem(game.level, states[-1], "rectangle"))
+        follower = TableFollower(table, game.level, "rectangle", PilotParameters())
         while not states[-1].over and not follower.replan_reason:
             states.append(game.step(rectangle=follower.step(states[-1])))
     return states

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from geofriends.launch.runs import local_graph, play
+from geofriends.launch.graph.runs import local_graph, play
 from geofriends.sim import load_world
 
 from support import ROOT, needs_official, official

@@ -1,1 +1,0 @@
-"""`gf planners --check`: finds what would go wrong with a plug-in, before a benchmark does."""

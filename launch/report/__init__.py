@@ -1,0 +1,1 @@
+"""`gf report`, and a benchmark's table: statistics, comparisons and charts."""

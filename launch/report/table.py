@@ -1,0 +1,112 @@
+"""Turns runs into the lines of a results table."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+from operator import add
+
+from geofriends.launch.report.players import Run
+from geofriends.launch.report.stats import Estimate, Figure, estimate
+
+
+@dataclass(frozen=True)
+class Line:
+    """One player on one level, or in total if `level` is None. What is not known is None."""
+
+    world: str
+    level: int | None
+    player: str
+    runs: int | None
+    completed: int | None
+    diamonds: Estimate | None
+    total_diamonds: int
+    seconds: Estimate | None
+    score: Estimate | None
+    planning: Estimate | None = None
+    crashed: int = 0  # runs lost to a crash or a hang of the agent
+    game: str | None = None
+    levels: int = 1
+
+
+def measured(runs: Iterable[Run]) -> list[Line]:
+    groups: dict[tuple[str, int, str], list[Run]] = defaultdict(list)
+    for run in runs:
+        groups[run.world, run.row.level, run.player].append(run)
+    return [_line(group) for group in groups.values()]
+
+
+def figure(runs: Sequence[Run], name: str) -> Figure:
+    """The diamonds, the charged seconds or the score of runs on one level."""
+    row, scoring = runs[0].row, runs[0].scoring
+    worst, best = {
+        "diamonds": (0, row.total_diamonds),
+        "charged_seconds": (row.time_limit, 0),
+        "score": (0, scoring.best(row)),
+    }[name]
+    return Figure([getattr(run.row, name) for run in runs], [run.row.completed for run in runs], worst, best)
+
+
+def _line(runs: Sequence[Run]) -> Line:
+    first, rows = runs[0], [run.row for run in runs]
+    return Line(
+        first.world,
+        first.row.level,
+        first.player,
+        runs=len(rows),
+        completed=sum(row.completed for row in rows),
+        diamonds=figure(runs, "diamonds").mean(),
+        total_diamonds=first.row.total_diamonds,
+        seconds=figure(runs, "charged_seconds").mean(),
+        score=figure(runs, "score").mean(),
+        planning=estimate([row.plan_seconds for row in rows]),
+        crashed=sum(bool(row.error) for row in rows),
+        game=first.row.game,
+    )
+
+
+def beside(ours: Sequence[Line], others: Iterable[Line]) -> list[Line]:
+    """Ours, and the others' lines for the same levels, under names that differ from ours."""
+    levels, players = {(line.world, line.level) for line in ours}, {line.player for line in ours}
+    theirs = (line for line in others if (line.world, line.level) in levels)
+    return [
+        *ours,
+        *(replace(e, player=f"{e.player} (compared)") if e.player in players else e for e in theirs),
+    ]
+
+
+def with_totals(lines: Sequence[Line]) -> list[Line]:
+    """By world and level, each world followed by its players' sums over the levels' means."""
+    worlds: dict[str, dict[str, list[Line]]] = defaultdict(lambda: defaultdict(list))
+    for line in lines:
+        worlds[line.world][line.player].append(line)
+    table = []
+    for players in worlds.values():
+        table += sorted((line for own in players.values() for line in own), key=lambda line: line.level or 0)
+        table += map(_total, players.values())
+    return table
+
+
+def _total(lines: Sequence[Line]) -> Line:
+    return replace(
+        lines[0],
+        level=None,
+        runs=_count([line.runs for line in lines]),
+        completed=_count([line.completed for line in lines]),
+        diamonds=_sum([line.diamonds for line in lines]),
+        total_diamonds=sum(line.total_diamonds for line in lines),
+        seconds=_sum([line.seconds for line in lines]),
+        score=_sum([line.score for line in lines]),
+        planning=_sum([line.planning for line in lines]),
+        crashed=sum(line.crashed for line in lines),
+        levels=len(lines),
+    )
+
+
+def _count(counts: Sequence[int | None]) -> int | None:
+    return None if None in counts else sum(filter(None, counts))
+
+
+def _sum(estimates: Sequence[Estimate | None]) -> Estimate | None:
+    known = [each for each in estimates if each]
+    return reduce(add, known) if len(known) == len(estimates) else None

@@ -1,0 +1,1 @@
+"""Plays a value table, by a search among manoeuvres on every few frames."""

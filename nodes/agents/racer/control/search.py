@@ -1,0 +1,134 @@
+"""The choice made on each frame: the manoeuvre with the least time, plus time to finish from its end."""
+
+import math
+from typing import NamedTuple
+
+from geofriends.nodes.agents.racer.box import can_morph
+from geofriends.nodes.agents.racer.compiled import inner, kernel
+from geofriends.nodes.agents.racer.control.manoeuvres import (
+    Manoeuvre,
+    is_settled,
+    manoeuvre_in,
+    move_at,
+    roll_out,
+)
+from geofriends.nodes.agents.racer.disc import GRACE
+from geofriends.nodes.agents.racer.planning.lattice import CORNERS, Lattice, corner, locate
+from geofriends.nodes.agents.racer.world import NONE, UP, Array, Body, World
+
+# Disturbance samples. They are uneven, since against a wall only the size counts. The last two are beyond
+# the game's noise, and buy the circle a margin where one is cheap; they would slow the rectangle down.
+SAMPLES = (0.0, 1.0, -0.85, 0.45, -0.6, 1.3, -1.15, 2.1, -2.1)
+ORDINARY, TAIL_WEIGHT = len(SAMPLES) - 2, 0.05
+_HYSTERESIS = 0.5  # frames that a new manoeuvre must gain
+_PRUNE_MARGIN = 2.0  # frames behind, after which no more samples are taken
+_ROUGH_WORK = 4  # a tumbling box costs this many more frames of effort
+_DROP_REACH = 150.0  # px
+_LATE_PRICE = 1500.0  # frames, for running out of time
+_DOUBT = 0.2  # the share by which a time to finish may be wrong
+_LEARNING_RATE = 0.5  # of a value's shortfall, each search
+_MOST_LEARNT = 20.0  # frames of shortfall
+
+
+class Table(NamedTuple):
+    stages: Array
+    values: Array  # by node and stage; the first row is the price of giving up
+
+
+class Decision(NamedTuple):
+    manoeuvre: Manoeuvre
+    move: int
+    frames_to_go: float
+    dead_end: bool  # no diamond that is left seems worth trying for
+    landing: Body
+    tried: int
+
+
+@kernel
+def decide(
+    world: World,
+    lattice: Lattice,
+    table: Table,
+    body: Body,
+    wanted: int,
+    candidates: Array,
+    effort: int,
+    frames_left: float,
+) -> Decision:
+    """Tries the candidates in order until `effort` is spent. The first is the one being played."""
+    best, least, landing, tried = manoeuvre_in(world, body, candidates, 0, _DROP_REACH)[0], math.inf, body, 0
+    frames_to_go = math.inf
+    while tried < len(candidates) and (effort > 0 or tried < 2):
+        manoeuvre, applies = manoeuvre_in(world, body, candidates, tried, _DROP_REACH)
+        tried += 1
+        if not applies:
+            continue
+        total, late, samples, end = 0.0, 0.0, 0.0, body
+        for i in range(len(SAMPLES) if world.is_circle else ORDINARY):
+            disturbance, weight = SAMPLES[i], 1.0 if i < ORDINARY else TAIL_WEIGHT
+            outcome = roll_out(world, body, manoeuvre, disturbance, wanted)
+            effort -= outcome.frames + (0 if world.is_circle else _ROUGH_WORK * outcome.rough)
+            stage = stage_of(table, wanted & ~outcome.caught)
+            frames = outcome.frames if outcome.settled or stage == 0 else outcome.caught_at
+            finish = frames + value_at(world, lattice, table, outcome.body, outcome.settled, stage)
+            total, late = total + weight * finish, late + weight * _lateness(finish, frames_left)
+            end = end if samples else outcome.body
+            samples += weight
+            if (total + late) / samples > least + _PRUNE_MARGIN:
+                break
+        if (total + late) / samples < least - _HYSTERESIS:
+            best, least, landing = manoeuvre, (total + late) / samples, end
+            frames_to_go = total / samples
+
+    stage = stage_of(table, wanted)
+    learn(world, lattice, table, body, stage, frames_to_go)
+    dead_end = frames_to_go >= table.values[0, stage]
+    return Decision(best, next_move(world, body, best), frames_to_go, dead_end, landing, tried)
+
+
+@kernel
+def next_move(world: World, body: Body, manoeuvre: Manoeuvre) -> int:
+    """Leaves out a jump or a morph that the model refuses: the game is less strict, and might make it."""
+    move = move_at(world, body, manoeuvre, 0)
+    if move < UP:
+        return move
+    return move if (body.aloft < GRACE if world.is_circle else can_morph(world, body, move)) else NONE
+
+
+@inner
+def _lateness(frames: float, frames_left: float) -> float:
+    """The price of missing the time limit. It has a ceiling, so a gamble beats being late for certain."""
+    chance = 0.5 + (frames / max(frames_left, 1.0) - 1) / (2 * _DOUBT)
+    return _LATE_PRICE * min(max(chance, 0.0), 1.0)
+
+
+@inner
+def stage_of(table: Table, left: int) -> int:
+    """The smallest stage that holds all the diamonds left."""
+    for stage in range(len(table.stages)):
+        if left & ~table.stages[stage] == 0:
+            return stage
+    return len(table.stages) - 1
+
+
+@inner
+def value_at(world: World, lattice: Lattice, table: Table, body: Body, settled: bool, stage: int) -> float:
+    """Frames to finish, between the nodes around a body; or the price of giving up, if there are none."""
+    cell, total, known = locate(world, lattice, body), 0.0, 0.0
+    for which in range(CORNERS if settled else 0):
+        key, weight = corner(lattice, cell, which)
+        if weight > 0 and lattice.nodes[key] > 0:
+            total, known = total + weight * table.values[lattice.nodes[key], stage], known + weight
+    return total / known if known else float(table.values[0, stage])
+
+
+@inner
+def learn(world: World, lattice: Lattice, table: Table, body: Body, stage: int, found: float) -> None:
+    """Raises a value that promised more than any manoeuvre keeps, so that nobody lingers there."""
+    settled = is_settled(world, body)
+    excess = min(found - value_at(world, lattice, table, body, settled, stage), _MOST_LEARNT)
+    cell = locate(world, lattice, body)
+    for which in range(CORNERS if settled and excess > 0 else 0):
+        key, weight = corner(lattice, cell, which)
+        if weight > 0 and lattice.nodes[key] > 0:
+            table.values[lattice.nodes[key], stage] += _LEARNING_RATE * weight * excess

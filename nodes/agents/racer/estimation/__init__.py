@@ -1,0 +1,1 @@
+"""Works out what the game's sensors leave out."""

@@ -1,0 +1,1 @@
+"""Level files, and the bundled worlds."""

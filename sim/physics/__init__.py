@@ -1,0 +1,1 @@
+"""The rules on pymunk: the default engine, and the reference."""
