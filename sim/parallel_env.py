@@ -10,7 +10,7 @@ from pettingzoo import ParallelEnv
 
 from geofriends.msgs.game import CHARACTERS, MOVES, Character
 from geofriends.sim import rules
-from geofriends.sim.env.environment import Environment
+from geofriends.sim.env.environment import Environment, narrowed
 from geofriends.sim.env.level_sets import Levels, Worlds
 from geofriends.sim.render.observation import FRAME_SKIP, Observation
 
@@ -51,7 +51,7 @@ class GeometryFriendsParallelEnv(Environment, ParallelEnv):  # type: ignore[misc
         self, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observations, Infos]:
         """`options={"level": n}` chooses the level for this episode."""
-        chosen = self._chosen_level(options)
+        chosen, seed = self._chosen_level(options), narrowed(seed)
         if seed is not None:
             self.np_random, _ = np_random(seed)
         self._begin(chosen, seed)

@@ -7,7 +7,7 @@ from gymnasium import spaces
 
 from geofriends.msgs.game import CHARACTERS, MOVES, Character
 from geofriends.sim import rules
-from geofriends.sim.env.environment import Environment
+from geofriends.sim.env.environment import Environment, narrowed
 from geofriends.sim.env.level_sets import Levels, Worlds
 from geofriends.sim.render.observation import FRAME_SKIP, Observation
 
@@ -35,7 +35,7 @@ class GeometryFriendsEnv(Environment, gymnasium.Env[Observation, int]):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
         """`options={"level": n}` chooses the level for this episode."""
-        chosen = self._chosen_level(options)
+        chosen, seed = self._chosen_level(options), narrowed(seed)
         super().reset(seed=seed)
         self._begin(chosen, seed)
         return self._observe(), self._info()

@@ -20,8 +20,9 @@ from geofriends.sim.render.observation import FRAME_SKIP, Observation, Observer,
 _ACTIONS = {who: spaces.Discrete(len(moves)) for who, moves in MOVES.items()}
 
 
-class _Seed(int):
-    """A vector environment packs an info's plain ints into an int64 array, which a seed may not fit."""
+def narrowed(seed: int | None) -> int | None:
+    """A vector environment packs the seeds of its infos into int64, so a wider one loses its high bits."""
+    return seed % 2**63 if isinstance(seed, int) and seed > 0 else seed
 
 
 class Environment:
@@ -124,5 +125,5 @@ class Environment:
 
     def _info(self) -> dict[str, Any]:
         level, state = self.game.level, self.game.state
-        where = {"world": level.world, "level": level.number, "seed": _Seed(self._seed)}
+        where = {"world": level.world, "level": level.number, "seed": self._seed}
         return where | {"seconds": state.seconds, "diamonds": sum(state.caught)}
