@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from msgspec import Struct
 
@@ -12,7 +13,7 @@ from geofriends.launch.graph.composition import Composition
 from geofriends.msgs.game import Role
 from geofriends.msgs.log import versions
 from geofriends.nodes.agents.loading.sources import file_hash
-from geofriends.nodes.agents.plugin import Plugin
+from geofriends.nodes.agents.plugin import FollowerPlugin, Plugin
 from geofriends.nodes.agents.registry import Registry, is_file
 from geofriends.sim.levels.reading import BUNDLED
 from geofriends.sim.official.kit import GAME, find_kit, kit_digest
@@ -56,7 +57,7 @@ def fingerprint(world: str, composition: Composition, registry: Registry | None 
             continue
         spec = composition.planners[node.character]
         own = registry or Registry([spec], role=node.character)
-        plugins = {"": own.plugins[own.name_of(spec)]}
+        plugins: dict[str, Plugin[Any]] = {"": own.plugins[own.name_of(spec)]}
         if node.follower:  # a planner's file may have the same name
             role = None if registry else node.character
             plugins[f"{node.follower.rpartition(':')[2]}'s "] = _follower(node.follower, role)
@@ -76,11 +77,14 @@ def fingerprint(world: str, composition: Composition, registry: Registry | None 
 def travelling_files(world: str, planners: Iterable[str], followers: Iterable[str]) -> list[Path]:
     """What a worker on another machine needs a copy of."""
     registry = Registry(named := list(filter(is_file, planners)))
-    plugins = [*(registry.plugins[registry.name_of(spec)] for spec in named), *map(_follower, followers)]
+    plugins: list[Plugin[Any]] = [
+        *(registry.plugins[registry.name_of(spec)] for spec in named),
+        *map(_follower, followers),
+    ]
     return [*([] if world in BUNDLED else [Path(world)]), *(f for each in plugins for f in each.files())]
 
 
-def _follower(spec: str, role: Role | None = None) -> Plugin:
+def _follower(spec: str, role: Role | None = None) -> FollowerPlugin:
     plugin = Registry(follower=spec, role=role).own_follower
     assert plugin
     return plugin

@@ -83,7 +83,7 @@ def _routes(planners: list[str] | None) -> dict[str, type]:
         registry.name_of(each)
     routes: dict[str, type] = {}
     for name, plugin in registry.followers.items():
-        kind, tag = plugin.follower.route_type, str(plugin.tag)
+        kind, tag = plugin.kind.route_type, str(plugin.tag())
         if routes.setdefault(tag, kind) is not kind:
             routes[f"{name.rpartition('/')[0]}/{tag}"] = kind
     return routes

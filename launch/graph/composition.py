@@ -157,13 +157,11 @@ def _in_effect(spec: NodeSpec, planner: str, registry: Registry) -> Parameters:
 
 def _declared_group(spec: NodeSpec, planner: str, registry: Registry) -> str:
     """The prefix of the controller's parameters, if a planner of one's own says which follower it has."""
-    if spec.kind != "controller" or not (
-        (plugin := registry.plugins[planner]).code and plugin.planner.follower
-    ):
+    if spec.kind != "controller" or not (role := spec.character):
         return ""
-    follower = registry.follower_of(planner, plugin.tag)
-    is_racers_team = spec.character == "both" and registry.followers[follower].code is None  # has a second
-    return "" if is_racers_team else f"{registry.group_of(follower)}."
+    if not ((declared := registry.plugins[planner].followers().get(role)) and declared.code):
+        return ""
+    return f"{registry.group_of(registry.follower_of(planner, role, declared.tag()))}."
 
 
 def _canonical(parameters: Parameters) -> dict[str, Any]:

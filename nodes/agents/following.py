@@ -28,7 +28,7 @@ class Following:
         """`parameters` are by the registry's groups."""
         if plan.route is None:
             raise UserError(str(plan.failure or "it has no route"))
-        name = registry.follower_of(plan.planner, plan.route.get("type"), plan.follower)
+        name = registry.follower_of(plan.planner, role, plan.route.get("type"), plan.follower)
         if name not in registry.followers:
             raise UserError(f"this controller has no follower {name}; give it the planner's --planner too")
         self.plan, self.group, self.plugin = plan, registry.group_of(name), registry.followers[name]
@@ -37,11 +37,11 @@ class Following:
         self.plugin.activate(self._generators)
         is_own_code_running = False
         try:
-            route = typed(plan.route, self.plugin.follower.route_type)
+            route = typed(plan.route, self.plugin.kind.route_type)
             if not is_finite(route):
                 raise ValueError("a number in it is not finite")
             is_own_code_running = self.plugin.code is not None
-            self.follower = self.plugin.follower(route, level, role, parameters[self.group])
+            self.follower = self.plugin.kind(route, level, role, parameters[self.group])
             for state in plan.played:
                 self.step(state)
                 self.take_notes()
@@ -52,7 +52,7 @@ class Following:
             if is_own_code_running and not is_refusal:
                 raise  # a bug, as it would be in `step`: it must not pass for a level that was lost
             reason = str(error) if is_refusal else describe(error)
-            raise UserError(f"{self.plugin.follower.name} cannot follow the plan: {reason}") from None
+            raise UserError(f"{self.plugin.kind.name} cannot follow the plan: {reason}") from None
 
     def step(self, state: State) -> dict[Character, Move]:
         self.plugin.activate(self._generators)

@@ -67,6 +67,10 @@ class Actor(Follower[Act, NoParameters]):
 
 
 def as_planner(policy: Any, label: str) -> type[Planner]:
+    if not (isinstance(policy, type) and hasattr(policy, "act")):
+        raise UserError(
+            f"{label} is not a subclass of geofriends.nodes.agents.Planner, nor a class with `act`"
+        )
     skip = getattr(policy, "frame_skip", FRAME_SKIP)
     if type(skip) is not int or skip < 1:
         raise UserError(f"{label}: frame_skip must be a whole number, at least 1, not {skip!r}")

@@ -50,7 +50,8 @@ class Planner(Struct):
 
     name: ClassVar[str] = ""  # by default, the class's name in lower case
     characters: ClassVar[tuple[Role, ...]] = CHARACTERS  # whom it can play; "both" means as a team
-    follower: ClassVar[type[Follower[Any, Any]] | None] = None  # by default, the plan type's bundled one
+    # One class, or one for each role. By default, the plan type's bundled one.
+    follower: ClassVar[type[Follower[Any, Any]] | dict[Role, type[Follower[Any, Any]]] | None] = None
     data_files: ClassVar[tuple[str, ...]] = ()  # what it reads, such as weights; relative to its own file
 
     def plan(self, problem: Problem) -> Route | Failure:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import reduce
 from importlib.metadata import EntryPoint
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from geofriends.msgs.agent import Route
 from geofriends.msgs.errors import UserError, describe, unknown
@@ -18,27 +18,26 @@ from geofriends.nodes.runtime.parameters import Parameters
 if TYPE_CHECKING:
     from geofriends.nodes.agents.loading.code import Code
 
+T = TypeVar("T")
+
 
 @dataclass(frozen=True)
-class Plugin:
-    """A planner's class, with the code that it came from unless it is bundled."""
+class Plugin(Generic[T]):
+    """A planner's or a follower's class, with the code that it came from unless it is bundled."""
 
-    planner: type[Planner]
+    kind: type[T]
     code: "Code | None" = None
     attribute: str = ""
 
-    @property
-    def follower(self) -> type[Follower[Any, Any]]:
-        assert self.planner.follower
-        return self.planner.follower
+    def followers(self: "Plugin[Planner]") -> "dict[Role, FollowerPlugin]":
+        """Those that the planner declares."""
+        kinds: Any = self.kind.follower
+        by_role = kinds if isinstance(kinds, dict) else dict.fromkeys(ROLES, kinds)
+        return {role: Plugin(kind, self.code, self.attribute) for role, kind in by_role.items() if kind}
 
-    @property
-    def tag(self) -> object:
-        """The type of the plans that its follower plays."""
-        return self.follower.route_type.__struct_config__.tag
-
-    def follows(self, tag: object) -> bool:
-        return bool(self.planner.follower) and self.tag == tag
+    def tag(self: "FollowerPlugin") -> object:
+        """The type of the plans that the follower plays."""
+        return self.kind.route_type.__struct_config__.tag
 
     def files(self) -> list[Path]:
         return self.code.files(self.attribute) if self.code else []
@@ -54,6 +53,9 @@ class Plugin:
                 generators.activate()
 
 
+FollowerPlugin = Plugin[Follower[Any, Any]]
+
+
 def split_spec(spec: str) -> tuple[Path, str]:
     path, _, attribute = spec.rpartition(":")
     if not path.endswith(".py"):
@@ -63,34 +65,35 @@ def split_spec(spec: str) -> tuple[Path, str]:
     return file, attribute
 
 
-def load_planner(origin: Path | EntryPoint, attribute: str, label: str, role: Role | None) -> Plugin:
+def load_planner(origin: Path | EntryPoint, attribute: str, label: str, role: Role | None) -> Plugin[Planner]:
     code, kind = _import(origin, attribute, label, role)
     if _is_a(kind, Follower):
         raise UserError(f"{label} is a follower; name it with --follower")
-    if _is_a(kind, Planner):
-        planner = kind
-    elif isinstance(kind, type) and hasattr(kind, "act"):
+    if not _is_a(planner := kind, Planner):
         from geofriends.nodes.agents.learned import as_planner
 
         planner = as_planner(kind, label)
-    else:
-        raise UserError(
-            f"{label} is not a subclass of geofriends.nodes.agents.Planner, nor a class with `act`"
-        )
-    _check(planner, label)
+    plugin, roles = Plugin(planner, code, attribute), planner.characters
+    if not (isinstance(roles, tuple | list | set) and roles and all(role in ROLES for role in roles)):
+        raise UserError(f"{label}: `characters` must be a tuple such as ('circle',), not {roles!r}")
+    for who, follower in (followers := plugin.followers()).items():
+        if who not in ROLES:
+            raise UserError(f"{label}: in `follower`, {unknown('role', str(who), ROLES)}")
+        _check_follower(follower.kind, label)
+    if len({each.kind.name for each in followers.values()}) < len(set(followers.values())):
+        raise UserError(f"{label}: each of its followers needs a `name` of its own")
+    _check_parameters(planner, label)
     _declare_data(kind, code, attribute, label)
-    return Plugin(planner, code, attribute)
+    return plugin
 
 
-def load_follower(origin: Path | EntryPoint, attribute: str, label: str, role: Role | None) -> Plugin:
-    """A follower by itself is a plug-in whose planner never plans."""
+def load_follower(origin: Path | EntryPoint, attribute: str, label: str, role: Role | None) -> FollowerPlugin:
     code, kind = _import(origin, attribute, label, role)
     if not _is_a(kind, Follower):
         raise UserError(f"{label} is not a subclass of geofriends.nodes.agents.Follower")
-    planner: Any = type(kind.__name__, (Planner,), {"follower": kind})
-    _check(planner, label)
+    _check_follower(kind, label)
     _declare_data(kind, code, attribute, label)
-    return Plugin(planner, code, attribute)
+    return Plugin(kind, code, attribute)
 
 
 def _import(origin: Path | EntryPoint, attribute: str, label: str, role: Role | None) -> tuple["Code", Any]:
@@ -120,15 +123,15 @@ def _declare_data(kind: Any, code: "Code", attribute: str, label: str) -> None:
             raise UserError(f"{label}: {error}") from None
 
 
-def _check(planner: type[Planner], label: str) -> None:
-    follower, roles = planner.follower, planner.characters
-    if not (isinstance(roles, tuple | list | set) and roles and all(role in ROLES for role in roles)):
-        raise UserError(f"{label}: `characters` must be a tuple such as ('circle',), not {roles!r}")
-    if follower and not (_is_a(follower, Follower) and _is_a(getattr(follower, "route_type", None), Route)):
+def _check_follower(kind: Any, label: str) -> None:
+    if not (_is_a(kind, Follower) and _is_a(getattr(kind, "route_type", None), Route)):
         raise UserError(f"{label}: a follower must be a Follower with a `route_type`, such as Path")
+    _check_parameters(kind.parameter_type, label)
+
+
+def _check_parameters(kind: Any, label: str) -> None:
     try:
-        for kind in (planner, *([follower.parameter_type] if follower else [])):
-            Parameters({"": kind()}).describe()
+        Parameters({"": kind()}).describe()
     except (TypeError, ValueError) as error:
         raise UserError(f"{label}: every parameter needs a plain type and a default: {error}") from None
 

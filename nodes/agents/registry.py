@@ -5,7 +5,7 @@ import inspect
 import logging
 import pkgutil
 import time
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cache
 from importlib.metadata import entry_points
@@ -14,10 +14,10 @@ from pathlib import Path
 from msgspec import Struct
 
 from geofriends.msgs.errors import UserError, unknown
-from geofriends.msgs.game import Role
+from geofriends.msgs.game import ROLES, Role
 from geofriends.nodes.agents.loading.generators import GlobalGenerators
 from geofriends.nodes.agents.planner import Planner
-from geofriends.nodes.agents.plugin import Plugin, load_follower, load_planner, split_spec
+from geofriends.nodes.agents.plugin import FollowerPlugin, Plugin, load_follower, load_planner, split_spec
 
 ENTRY_POINT_GROUP = "geofriends.planners"
 _DEFAULTS: dict[Role, str] = {"circle": "rrt", "rectangle": "opu-scom", "both": "racer"}
@@ -47,80 +47,72 @@ class Registry:
 
     @property
     def planners(self) -> dict[str, type[Planner]]:
-        return {name: plugin.planner for name, plugin in self.plugins.items()}
+        return {name: plugin.kind for name, plugin in self.plugins.items()}
 
     @property
-    def followers(self) -> dict[str, Plugin]:
+    def followers(self) -> dict[str, FollowerPlugin]:
         """By the name that a plan gives: a bundled follower's own, and `planner/follower` for the others."""
-        bundled = {plugin.follower.name: plugin for plugin in (*_bundled().values(), _team())}
-        kinds = [None, *(plugin.follower for plugin in bundled.values())]
-        own = {name: each for name, each in self.plugins.items() if each.planner.follower not in kinds}
-        found = bundled | {f"{name}/{plugin.follower.name}": plugin for name, plugin in own.items()}
-        if not (chosen := self.own_follower):
+        found: dict[str, FollowerPlugin] = {}
+        for name, plugin in self.plugins.items():  # the bundled come first
+            for each in plugin.followers().values():
+                if Plugin(each.kind) not in found.values():
+                    found[f"{name}/{each.kind.name}" if each.code else each.kind.name] = each
+        if not (own := self.own_follower):
             return found
-        found = {name: each for name, each in found.items() if not each.follows(chosen.tag)}
-        name = chosen.follower.name
-        return found | {f"own/{name}" if name in found else name: chosen}
+        found = {name: each for name, each in found.items() if each.tag() != own.tag()}
+        return found | {f"own/{own.kind.name}" if own.kind.name in found else own.kind.name: own}
 
-    def follower_of(self, planner: str, tag: object, named: str = "") -> str:
+    def follower_of(self, planner: str, role: Role, tag: object, named: str = "") -> str:
         """The first that fits the plan's type: `--follower`, the named one, the planner's, the bundled."""
-        if self.own_follower and self.own_follower.follows(tag):
-            return next(name for name, each in self.followers.items() if each is self.own_follower)
+        able = [name for name, each in self.followers.items() if each.tag() == tag]
+        if self.own_follower and self.own_follower.tag() == tag:
+            return able[0]
         if named:
             return named
-        able = [name for name, plugin in self.followers.items() if plugin.follows(tag)]
-        for owner in (planner, ""):
-            if found := [name for name in able if name.rpartition("/")[0] == owner]:
-                return found[0]
-        if planner in self.plugins or not able:
+        declared = self.plugins[planner].followers().get(role) if planner in self.plugins else None
+        if declared and (name := f"{planner}/{declared.kind.name}") in able:
+            return name
+        if not able or ("/" in able[0] and planner in self.plugins):
             raise UserError(f"no follower plays the plan type {tag!r}; set the planner's `follower`")
-        if len(able) > 1:
+        if "/" in able[0] and len(able) > 1:
             raise UserError(f"the plan needs a `follower`: {' or '.join(able)}")
         return able[0]
 
     def group_of(self, follower: str) -> str:
         """The prefix of a follower's parameters, which names its planner only where it must."""
-        counts = Counter(plugin.follower.name for plugin in self.followers.values())
-        return short if counts[short := self.followers[follower].follower.name] == 1 else follower
+        names = {name: each.kind.name for name, each in self.followers.items()}
+        return names[follower] if [*names.values()].count(names[follower]) == 1 else follower
 
     def follower_defaults(self) -> dict[str, Struct]:
-        return {self.group_of(name): each.follower.parameter_type() for name, each in self.followers.items()}
+        return {self.group_of(name): each.kind.parameter_type() for name, each in self.followers.items()}
 
     def follower_groups(self, planner: str) -> set[str]:
         """Those that can play its plans. A planner of one's own may return any bundled type."""
         plugin = self.plugins[planner]
-        owners = (planner, "") if plugin.code else ()
-        replaced = any(self.is_followed(planner, role) for role in plugin.planner.characters)
-        able = (
-            name
-            for name, each in self.followers.items()
-            if each is plugin
-            or (each is self.own_follower and replaced)
-            or (each is _team() and planner == each.planner.name)
-            or name.rpartition("/")[0] in owners
-        )
-        return set(map(self.group_of, able))
-
-    def playing(self, planner: str, role: Role) -> Plugin:
-        """The plug-in whose follower plays this planner's plans in this role."""
-        return _team() if (planner, role) == (_team().planner.name, "both") else self.plugins[planner]
+        able = [*plugin.followers().values()]
+        if self.own_follower and any(self.is_followed(planner, role) for role in plugin.kind.characters):
+            able.append(self.own_follower)
+        followers = self.followers.items()
+        return {
+            self.group_of(name)
+            for name, each in followers
+            if each in able or (plugin.code and "/" not in name)
+        }
 
     def is_followed(self, planner: str, role: Role) -> bool:
         """Whether `--follower` may get plans from this planner."""
-        plugin = self.playing(planner, role)
-        return bool(
-            self.own_follower and (not plugin.planner.follower or self.own_follower.follows(plugin.tag))
-        )
+        own = self.own_follower
+        return bool(own and self.plugins[planner].followers().get(role, own).tag() == own.tag())
 
     def check_followed(self, agents: Iterable[tuple[str, Role]]) -> None:
         """Refuses a `--follower` that would play nothing. Each agent is a planner's name and its role."""
         own, agents = self.own_follower, list(agents)
         if own and not any(self.is_followed(*agent) for agent in agents):
             names = " or ".join(dict.fromkeys(name for name, _ in agents))
-            fitting = [name for name, each in _bundled().items() if each.follows(own.tag)]
+            fitting = [name for name in _BUNDLED if any(self.is_followed(name, role) for role in ROLES)]
             advice = f"; choose --planner {fitting[0]}" if fitting else ""
             raise UserError(
-                f"{own.attribute} plays plans of the type {own.tag!r}, and {names} makes none{advice}"
+                f"{own.attribute} plays plans of the type {own.tag()!r}, and {names} makes none{advice}"
             )
 
     def refreshed(self, name: str) -> "Registry":
@@ -166,7 +158,7 @@ def is_file(spec: str) -> bool:
 def check_unedited(name: str) -> None:
     """A bundled agent is part of geofriends, which a running node cannot import again."""
     if name in _BUNDLED:
-        for file in Path(inspect.getfile(_bundled()[name].planner)).parent.rglob("*.py"):
+        for file in Path(inspect.getfile(_bundled()[name].kind)).parent.rglob("*.py"):
             if _STARTED_NS < file.stat().st_mtime_ns <= time.time_ns():
                 raise UserError(f"{file} has been edited; start the planner and the controller again")
 
@@ -175,11 +167,11 @@ def _in_words(role: Role) -> str:
     return "a team" if role == "both" else f"the {role}"
 
 
-def _name_apart(files: dict[str, Plugin], taken: Iterable[str]) -> dict[str, str]:
+def _name_apart(files: dict[str, Plugin[Planner]], taken: Iterable[str]) -> dict[str, str]:
     """Planners that share a name get as much of their paths before it as tells them apart."""
     namesakes: dict[str, dict[str, tuple[Path, str]]] = defaultdict(dict)
     for spec, plugin in files.items():
-        namesakes[plugin.planner.name or plugin.planner.__name__.lower()][spec] = split_spec(spec)
+        namesakes[plugin.kind.name or plugin.kind.__name__.lower()][spec] = split_spec(spec)
     names: dict[str, str] = {}
     for name, places in namesakes.items():
         choices = {
@@ -201,19 +193,13 @@ def _name_apart(files: dict[str, Plugin], taken: Iterable[str]) -> dict[str, str
 
 
 @cache
-def _bundled() -> dict[str, Plugin]:
+def _bundled() -> dict[str, Plugin[Planner]]:
     return {name: Plugin(pkgutil.resolve_name(path)) for name, path in _BUNDLED.items()}
 
 
 @cache
-def _team() -> Plugin:
-    """The one bundled follower that is a planner's second."""
-    return Plugin(pkgutil.resolve_name("geofriends.nodes.agents.racer.planner:TeamRacer"))
-
-
-@cache
-def _installed(role: Role | None) -> dict[str, Plugin]:
-    plugins: dict[str, Plugin] = {}
+def _installed(role: Role | None) -> dict[str, Plugin[Planner]]:
+    plugins: dict[str, Plugin[Planner]] = {}
     for entry in entry_points(group=ENTRY_POINT_GROUP):
         try:
             if entry.name in (*_BUNDLED, *plugins):

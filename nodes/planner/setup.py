@@ -80,7 +80,7 @@ class Setup:
             if isinstance(answer, Failure):
                 plan.failure = typed(_finite(answer), Failure)
             elif isinstance(answer, Route):
-                plan.follower = self.registry.follower_of(self.name, answer.__struct_config__.tag)
+                plan.follower = self.registry.follower_of(self.name, self.role, answer.__struct_config__.tag)
                 plan.route = plain(typed(_finite(answer), type(answer)))
             else:
                 raise TypeError(f"expected a plan or a Failure, got {type(answer).__name__}")

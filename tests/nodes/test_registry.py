@@ -57,3 +57,55 @@ def test_a_package_adds_a_planner_by_an_entry_point(gf, tmp_path):
     assert [(each["name"], each["value"]) for each in planners["greedy"]["parameters"]] == [
         ("greedy.reach", 300)
     ]
+
+
+BY_ROLE = """
+from geofriends.nodes.agents.racer.planner import Racer
+from geofriends.nodes.agents.rrt.follower import PathFollower
+from geofriends.nodes.agents.rrt.planner import Rrt
+class Namesake(PathFollower): pass
+class Slider(PathFollower): name = "slider"
+class Roller(PathFollower): name = "roller"
+class Team(Racer.follower["both"]): pass
+class Heir(Racer): name = "heir"
+class Mine(Rrt): name, follower = "mine", {}
+"""
+
+
+def by_role(tmp_path, followers, follower=""):
+    (file := tmp_path / "mine.py").write_text(BY_ROLE.format(followers))
+    return Registry([f"{file}:Mine", f"{file}:Heir"], follower and f"{file}:{follower}")
+
+
+@pytest.mark.parametrize(
+    ("followers", "playing"),
+    [
+        ("Slider", ["mine/slider", "mine/slider"]),
+        ("{'circle': Roller, 'rectangle': Slider}", ["mine/roller", "mine/slider"]),
+        ("{'circle': PathFollower, 'rectangle': Slider}", ["pid", "mine/slider"]),
+        ("{'rectangle': Namesake}", ["pid", "mine/pid"]),
+    ],
+)
+def test_each_role_gets_the_follower_that_is_declared_for_it(tmp_path, followers, playing):
+    registry = by_role(tmp_path, followers)
+    assert [registry.follower_of("mine", role, "path") for role in ("circle", "rectangle")] == playing
+
+
+@pytest.mark.parametrize(
+    ("followers", "cause"),
+    [
+        ("{'cirle': Slider}", "did you mean 'circle'"),
+        ("{'circle': Rrt}", "must be a Follower"),
+        ("[Slider, Roller]", "must be a Follower"),
+        ("{'circle': PathFollower, 'rectangle': Namesake}", "a `name` of its own"),
+    ],
+)
+def test_a_wrong_table_of_followers_is_refused(tmp_path, followers, cause):
+    with pytest.raises(UserError, match=cause):
+        by_role(tmp_path, followers)
+
+
+@pytest.mark.parametrize("planner", ["racer", "heir"])
+def test_a_teams_follower_replaces_only_the_teams(tmp_path, planner):
+    registry = by_role(tmp_path, None, "Team")
+    assert [registry.is_followed(planner, role) for role in ("circle", "both")] == [False, True]

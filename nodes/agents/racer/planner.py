@@ -20,7 +20,7 @@ class Racer(Planner):
 
     name = "racer"
     characters = ROLES
-    follower = TableFollower
+    follower = {"circle": TableFollower, "rectangle": TableFollower, "both": TeamFollower}
 
     lost_seconds: Annotated[float, Meta(ge=20, le=1000, description="The price of losing a diamond")] = 60.0
     samples: Annotated[int, Meta(ge=1, le=32, description="Rollouts that price a move on the route")] = 8
@@ -37,12 +37,6 @@ class Racer(Planner):
         if isinstance(table, Failure) and _is_under_too_low_a_roof(problem):
             return Orders([Morph(height=_FLAT)])  # the model holds a pinched box still, so duck first
         return table
-
-
-class TeamRacer(Racer):
-    """Names the follower of racer's plans for a team."""
-
-    follower = TeamFollower  # type: ignore[assignment]
 
 
 def _is_under_too_low_a_roof(problem: Problem) -> bool:
