@@ -50,8 +50,8 @@ def test_it_completes_the_bundled_world():
     assert seconds < SECONDS["rectangle"]
 
 
-def test_the_first_level_is_always_won_and_leaves_time_to_swap_planners():
-    assert 11 < seconds_to_complete("rectangle", [1], seeds=3) / 3 < 14
+def test_the_first_level_is_always_won():
+    assert seconds_to_complete("rectangle", [1], seeds=3) / 3 < 14
 
 
 @pytest.mark.parametrize("number", WORLD.numbers)

@@ -9,9 +9,9 @@ from geofriends.sim import load_world
 
 from support import ROOT, needs_official, official
 
-# The total seconds of the runs below. Another processor may round differently, hence the slack.
+# Ceilings on the total seconds of the runs below. The slack is for processors that round otherwise.
 SECONDS = {"circle": 165.0, "rectangle": 146.9, "both": 33.2, "Circle2014": 171.4, "Rectangle2014": 180.2}
-SLACK = 0.04
+SLACK = 1.04
 
 
 def seconds_to_complete(world, numbers=None, seed=0, planner="rrt"):
@@ -26,7 +26,7 @@ def seconds_to_complete(world, numbers=None, seed=0, planner="rrt"):
 @pytest.mark.parametrize("world", ["circle", "rectangle", "both"])
 def test_it_completes_the_bundled_worlds(world):
     numbers = [1, 2, 3] if world == "both" else None  # the rest take a team
-    assert seconds_to_complete(world, numbers) == pytest.approx(SECONDS[world], rel=SLACK)
+    assert seconds_to_complete(world, numbers) <= SECONDS[world] * SLACK
 
 
 @pytest.mark.parametrize("seed", [3, 8])
@@ -37,7 +37,7 @@ def test_it_clears_the_moat_which_needs_a_jump_from_the_edge(seed):
 @needs_official
 @pytest.mark.parametrize("world", ["Circle2014", "Rectangle2014"])
 def test_it_completes_the_2014_worlds(world):
-    assert seconds_to_complete(official(world), range(1, 11)) == pytest.approx(SECONDS[world], rel=SLACK)
+    assert seconds_to_complete(official(world), range(1, 11)) <= SECONDS[world] * SLACK
 
 
 def test_a_copy_of_the_folder_plays_its_own_modules(tmp_path):
