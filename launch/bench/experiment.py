@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from geofriends.launch.bench.folder import Folder, Origins, Settings
 from geofriends.launch.bench.jobs import Job
 from geofriends.launch.bench.rows import Row, Scoring
+from geofriends.msgs.errors import UserError
 from geofriends.msgs.game import ROLES
 
 
@@ -36,7 +37,6 @@ def settings_of(jobs: Sequence[Job], scoring: Scoring, folder: Path) -> Settings
         if composition.followers:
             origins.followers[who] = relative(composition.followers[0])
     settings = Settings(
-        game=jobs[0].lost.game,
         worlds=sorted(origins.worlds),
         planners=sorted(origins.planners),
         followers=sorted({job.lost.follower for job in jobs} - {""}),
@@ -50,48 +50,45 @@ def settings_of(jobs: Sequence[Job], scoring: Scoring, folder: Path) -> Settings
     return msgspec.json.decode(msgspec.json.encode(settings), type=Settings)  # as it will be read again
 
 
-def differences(old: Folder, now: Settings, jobs: Sequence[Job]) -> list[str]:
-    """The settings in which the jobs differ from the folder.
+def joined(old: Folder, now: Settings, jobs: Sequence[Job]) -> Settings:
+    """The folder's settings with what the jobs bring, if they are of the same experiment.
 
-    Another level may bring another world or character, and with that its planners, files and parameters.
+    Another level may bring another character, and with that its planners, files and parameters.
     So those are compared only where the folder has something to compare them with.
     """
     then, kept, asked = old.settings, old.rows.values(), [job.lost for job in jobs]
+    characters = {row.character for row in kept} & {row.character for row in asked}
 
-    def same_names(column: str, within: str, before: Collection[str], after: Collection[str]) -> bool:
-        common = _values(kept, within) & _values(asked, within)
+    def same_names(column: str, before: Collection[str], after: Collection[str]) -> bool:
         was, will = (
-            {getattr(row, column) for row in rows if getattr(row, within) in common} for rows in (kept, asked)
+            {getattr(row, column) for row in rows if row.character in characters} for rows in (kept, asked)
         )
         return was <= {"", *after} and will <= {"", *was, *before}
 
-    is_old, worlds = then.format_version == 1, set(then.worlds) & set(now.worlds)
-    planners = [*then.planners, *(f"{name}+{name}" for name in then.planners if is_old)]
+    is_first, games = then.format_version == 1, {row.variant: row.game for row in kept}
+    planners = [*then.planners, *(f"{name}+{name}" for name in then.planners if is_first)]
     same = {
-        "game": then.game == now.game,
-        "worlds": bool(worlds) and same_names("world", "level", then.worlds, now.worlds),
-        "planners": same_names("planner", "character", planners, now.planners),
-        "followers": same_names("follower", "character", then.followers, now.followers),
-        "files": all(then.level_file(world) == now.level_file(world) for world in worlds)
-        and (_hashes(then) <= _hashes(now) if is_old else _same_files(then, now)),
-        "parameters": _by_kind(then) == _by_kind(now) if is_old else _same_parameters(old, now, jobs),
+        "game": all(games.get(row.variant, row.game) == row.game for row in asked),
+        "planners": same_names("planner", planners, now.planners),
+        "followers": same_names("follower", then.followers, now.followers),
+        "files": _same_files(then, now),
+        "parameters": _by_kind(then) == _by_kind(now) if is_first else _same_parameters(old, now, jobs),
         "score": then.score == now.score,
-        # Format 1's runs are by other code, and are kept apart from the new ones.
-        "code": is_old or then.code == now.code,
-        "versions": is_old or then.versions == now.versions,
     }
-    return [name for name in same if not same[name]]
-
-
-def merged(then: Settings, now: Settings) -> Settings:
-    """A folder's settings, with what other levels have brought."""
-    lists = ("worlds", "planners", "followers", "files")
-    origins = (getattr(now.origins, name) | getattr(then.origins, name) for name in Origins.__struct_fields__)
+    if differing := [name for name in same if not same[name]]:
+        raise UserError(
+            f"{old.path} holds runs with other {' and '.join(differing)}; "
+            "choose another --out, and compare the two with `gf report`"
+        )
+    lists, owners = ("worlds", "planners", "followers"), set(map(_owner, now.files))
+    origins = (getattr(then.origins, name) | getattr(now.origins, name) for name in Origins.__struct_fields__)
     return replace(
-        then,
+        now,
         **{name: sorted({*getattr(then, name), *getattr(now, name)}) for name in lists},
-        parameters=then.parameters | now.parameters,
+        files=sorted({*now.files, *(entry for entry in then.files if _owner(entry) not in owners)}),
+        parameters=now.parameters if is_first else then.parameters | now.parameters,
         origins=Origins(*origins),
+        earlier=then.earlier if (then.code, then.versions) == (now.code, now.versions) else then,
     )
 
 
@@ -103,16 +100,26 @@ def _who(row: Row) -> str:
     return f"{row.planner} {row.follower}".rstrip()
 
 
-def _values(rows: Collection[Row], column: str) -> set[object]:
-    return {getattr(row, column) for row in rows}
+def _owner(entry: str) -> str:
+    """The planner whose file or library this is, or the name of a level file."""
+    return entry.rpartition(" ")[0].partition(": ")[0]
 
 
 def _same_files(then: Settings, now: Settings) -> bool:
-    before, after = defaultdict[str, set[str]](set), defaultdict[str, set[str]](set)
-    for owners, settings in ((before, then), (after, now)):
-        for entry in settings.files:
-            owners[entry.rpartition(" ")[0].partition(": ")[0]].add(entry)
-    return all(before[owner] == after[owner] for owner in before.keys() & after.keys())
+    def hashes(settings: Settings, owners: Collection[str]) -> set[tuple[str, str]]:
+        """A library that geofriends uses too is a part of the build."""
+        entries = (entry.rpartition(" ") for entry in settings.files if _owner(entry) in owners)
+        return {(name, value) for name, _, value in entries if name.split(": ")[-1] not in settings.versions}
+
+    if any(then.level_file(world) != now.level_file(world) for world in {*then.worlds} & {*now.worlds}):
+        return False
+    if then.format_version == 1:  # which did not say whose a file was
+        known = {*map(then.level_file, then.worlds), *(entry.split()[-1] for entry in now.files)}
+        return known >= set(re.findall(r"(?m) ([0-9a-f]{16})$", "\n".join(then.files)))
+    owners = set(map(_owner, then.files)) & set(map(_owner, now.files))
+    before, after = hashes(then, owners), hashes(now, owners)
+    # Format 3 gave a policy the data of the others in its file too.
+    return after <= before if then.format_version == 3 else after == before
 
 
 def _same_parameters(old: Folder, now: Settings, jobs: Sequence[Job]) -> bool:
@@ -129,10 +136,6 @@ def _same_parameters(old: Folder, now: Settings, jobs: Sequence[Job]) -> bool:
             if before != after and (before or has_played):
                 return False
     return True
-
-
-def _hashes(settings: Settings) -> set[str]:
-    return {found[1] for entry in settings.files if (found := re.search(r" ([0-9a-f]{16})$", entry))}
 
 
 def _by_kind(settings: Settings) -> dict[tuple[str, str], list[Any]]:

@@ -13,17 +13,19 @@ import msgspec
 from msgspec import Struct, field
 
 from geofriends.launch.bench.cells import spreadsheet_text
-from geofriends.launch.bench.rows import Key, Row, Scoring, key_of
+from geofriends.launch.bench.rows import Key, Row, Scoring, build_of, key_of
 from geofriends.launch.bench.sheets import Sheet, convert_cells
 from geofriends.launch.graph.summary import Summary
 from geofriends.msgs.errors import UserError
 from geofriends.nodes.runtime.reading import quoted
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 COLUMNS = {
     1: (*(name for name in Summary.__struct_fields__ if name != "game"), "error"),
-    3: Row.__struct_fields__,
+    3: Row.__struct_fields__[:-1],
+    4: Row.__struct_fields__,
 }
+_LAST_CELLS = {1: ".*", 3: "{.*}", 4: r"g\w{8}"}  # when they are whole
 _DECIMALS = [each.name for each in msgspec.structs.fields(Row) if each.type is float]
 # What each cell after the world's may begin with.
 _STARTS = (r"\d*", "[a-z]*", ".*", r"\d*", "([TF][a-z]*)?", *[r"[\d.e+-]*"] * 8)
@@ -41,7 +43,6 @@ class Settings(Struct, kw_only=True):
     """settings.json: what the rows share."""
 
     format_version: int = FORMAT_VERSION
-    game: str = "simulator"
     worlds: list[str]
     planners: list[str]
     followers: list[str] = []
@@ -51,7 +52,13 @@ class Settings(Struct, kw_only=True):
     code: str
     versions: dict[str, str]
     origins: Origins = field(default_factory=Origins)
-    earlier: "Settings | None" = None  # those of the rows that have a `from_format`
+    earlier: "Settings | None" = None  # as they were before this build added rows
+
+    @property
+    def builds(self) -> dict[str, "Settings"]:
+        """The newest first."""
+        own = {build_of(self.code, self.versions): self}
+        return own | self.earlier.builds if self.earlier else own
 
     def level_file(self, world: str) -> str:
         """Its hash, or nothing for a bundled world."""
@@ -68,7 +75,7 @@ def read_settings(folder: Path) -> Settings | None:
     except (FileNotFoundError, NotADirectoryError, IsADirectoryError, ValueError, RecursionError):
         return None
     if isinstance(version := stored.get("format_version"), int) and version not in COLUMNS:
-        raise UserError(f"{folder} has format {version}, and this geofriends reads 1 and {FORMAT_VERSION}")
+        raise UserError(f"{folder} has format {version}, and this geofriends reads 1, 3 and 4")
     if not stored.keys() >= {"format_version", "worlds", "planners", "code"}:
         return None
     try:
@@ -80,13 +87,14 @@ def read_settings(folder: Path) -> Settings | None:
 class Folder:
     """Its rows are in today's form. `whole` is runs.csv, less a last row that was cut short."""
 
-    def __init__(self, path: Path, settings: Settings, written: bytes, to_resume: bool = False) -> None:
-        self.path, self.settings, self.whole = path, settings, written
+    def __init__(self, path: Path, settings: Settings, to_resume: bool = False) -> None:
+        self.path, self.settings, self.builds = path, settings, list(settings.builds)
+        self._columns = COLUMNS[settings.format_version]
+        written = (path / "runs.csv").read_bytes() if (path / "runs.csv").exists() else b""
+        self.whole = written or f"{','.join(self._columns)}\n".encode()
         self.lines: list[tuple[list[str], Row]] = []  # each row beside its cells as they are in the file
         self.sheet = self._sheet()
-        # runs.csv is upgraded before settings.json, and a power cut may come between.
-        self.version = FORMAT_VERSION if "from_format" in self.sheet.columns else settings.format_version
-        if self._is_cut(last := written.splitlines(keepends=True)[-1]):
+        if self._is_cut(last := self.whole.splitlines(keepends=True)[-1]):
             self.whole = written.removesuffix(last)
             self.sheet = self._sheet()
         names = {"world": _by_cell(settings.worlds), "planner": _by_cell(settings.planners)}
@@ -111,13 +119,9 @@ class Folder:
             raise UserError(
                 f"{path} is not a folder of `gf bench --out`: it has no benchmark's settings.json"
             )
-        written = (path / "runs.csv").read_bytes()
-        if not (written and (folder := cls(path, settings, written)).rows):
+        if not (folder := cls(path, settings)).rows:
             raise UserError(f"{path} has no runs yet")
         return folder
-
-    def settings_of(self, row: Row) -> Settings:
-        return self.settings.earlier if row.from_format and self.settings.earlier else self.settings
 
     def log_of(self, row: Row) -> Path | None:
         old = _old_log_name(row)
@@ -131,18 +135,23 @@ class Folder:
         return Counter(_old_log_name(row).casefold() for row in self.rows.values() if not row.completed)
 
     def _sheet(self) -> Sheet:
-        return Sheet(self.path / "runs.csv", self.whole, COLUMNS[self.settings.format_version])
+        return Sheet(self.path / "runs.csv", self.whole, self._columns)
 
     def _has_decimal_commas(self) -> bool:
         return self.sheet.delimiter == ";" and any("," in each.get("seconds", "") for each in self._sheet())
 
     def _migrated(self, cells: dict[str, str]) -> Row:
-        known = {name: cell for name, cell in cells.items() if name in COLUMNS[self.version]}
-        row = convert_cells(({"game": "simulator"} if self.version == 1 else {}) | known, Row)
+        known = {name: cell for name, cell in cells.items() if name in self._columns}
+        is_first = self.settings.format_version == 1
+        row = convert_cells(({"game": "simulator"} if is_first else {}) | known, Row)
         if not (0 <= row.diamonds <= row.total_diamonds and row.seconds >= 0 and row.time_limit > 0):
             raise ValueError("its diamonds or its times are not possible")
-        if self.version < FORMAT_VERSION:
-            row.from_format, row.parameters = self.version, _old_parameters(self.settings)
+        if is_first:
+            row.from_format, row.parameters = 1, _old_parameters(self.settings)
+        if "build" not in self._columns:
+            row.build = self.builds[-1 if row.from_format else 0]
+        if row.build not in self.builds:
+            raise ValueError(f"its build is not {' or '.join(self.builds)}, which played this folder's runs")
         if row.from_format == 1 and row.character == "both" and "+" not in row.planner:
             row.planner = f"{row.planner}+{row.planner}"  # there were no teams, and one name stood for both
         return row
@@ -153,10 +162,12 @@ class Folder:
             return False
         text = line.rstrip(b"\0").decode(errors="ignore")
         world, *rest = next(csv.reader([text], delimiter=self.sheet.delimiter)) or [""]
-        cells = dict(zip(self.sheet.columns[1:], rest, strict=False))
-        is_whole = _is_json(cells.get("parameters", "")) if self.version > 1 else "error" in cells
+        last = dict(zip(self.sheet.columns[1:], rest, strict=False)).get(self._columns[-1], "\n")
         return (
-            (not is_whole or text.count('"') % 2 == 1)
+            (
+                not re.fullmatch(_LAST_CELLS[self.settings.format_version], last.strip(" "))
+                or text.count('"') % 2 == 1
+            )
             and self.sheet.columns[:5] == list(COLUMNS[1][:5])
             and any(as_cell(name).startswith(world) for name in self.settings.worlds)
             and all(re.fullmatch(start, cell) for start, cell in zip(_STARTS, rest, strict=False))
@@ -182,14 +193,6 @@ def _with_points(cells: dict[str, str]) -> dict[str, str]:
     if dotted := [name for name, cell in decimals.items() if "." in cell]:
         raise ValueError(f"{dotted[0]} has a point, in a file with decimal commas")
     return cells | {name: cell.replace(",", ".") for name, cell in decimals.items()}
-
-
-def _is_json(text: str) -> bool:
-    try:
-        msgspec.json.decode(text)
-    except (ValueError, RecursionError):
-        return False
-    return True
 
 
 def as_cell(value: object) -> str:

@@ -10,7 +10,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from geofriends.launch.bench.rows import Row, key_of
+from geofriends.launch.bench.rows import Row, build_of, key_of
 from geofriends.launch.bench.sources import Fingerprint, fingerprint
 from geofriends.launch.bench.variants import Sweeps, name_followers, vary
 from geofriends.launch.graph.composition import Composition, chosen_planners
@@ -119,6 +119,7 @@ def make_jobs(
                 prints[code] = fingerprint(world.source, composition, registry)
             lost = _lost(world, level, composition, registry)
             lost.game, lost.follower = "official" if kit else "simulator", follower
+            lost.build = build_of(prints[code].code, prints[code].versions)
             lost.variant = f"follower={follower} {label}".rstrip() if follower else label
             jobs.append(Job(world.source, level, composition, lost, patience, prints[code], swept))
     unique = {key_of(job.lost): job for job in jobs}.values()

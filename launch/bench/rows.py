@@ -1,5 +1,6 @@
 """The row that each run of a benchmark leaves."""
 
+import hashlib
 from typing import Any
 
 import msgspec
@@ -10,10 +11,11 @@ from geofriends.launch.graph.summary import Summary
 
 class Row(Summary, omit_defaults=True):
     error: str = ""  # why the run was lost to a crash or a hang
-    from_format: int = 0  # its folder's format at the time, if an earlier geofriends played it
+    from_format: int = 0  # 1 if it was written in format 1, which had no variants and no teams
     follower: str = ""  # the one of --follower that played
     variant: str = ""  # the follower and the swept values, as a label
     parameters: dict[str, Any] = {}  # all that were set or swept, as in circle/controller.pid.kp
+    build: str = ""  # what played it; the rows of two builds are never pooled
 
     @property
     def player(self) -> str:
@@ -27,10 +29,10 @@ class Row(Summary, omit_defaults=True):
     def title(self) -> str:
         return f"{self.world}, level {self.level}, {self.player}, seed {self.seed}"
 
-    def as_result(self, varied: bool) -> dict[str, Any]:
-        """As `gf launch` prints it, unless the benchmark has variants to tell apart."""
-        fields: dict[str, Any] = msgspec.to_builtins(self)
-        fields.pop("parameters", None)
+    def as_result(self, varied: bool, build: str = "") -> dict[str, Any]:
+        """As `gf launch` prints it, unless there are variants, or other builds than this, to tell apart."""
+        own = msgspec.structs.replace(self, parameters={}, build="" if self.build == build else self.build)
+        fields: dict[str, Any] = msgspec.to_builtins(own)
         return fields | ({"variant": self.variant, "parameters": self.parameters} if varied else {})
 
 
@@ -40,6 +42,11 @@ class Scoring(Struct, frozen=True):
 
     def best(self, row: Row) -> float:
         return self.bonus + self.diamond_value * row.total_diamonds
+
+
+def build_of(code: str, versions: dict[str, str]) -> str:
+    """Names geofriends' code with all that it runs on. The letter keeps it text in a spreadsheet."""
+    return "g" + hashlib.sha256(msgspec.json.encode([code, versions], order="sorted")).hexdigest()[:8]
 
 
 Key = tuple[str, int, str, str, int]

@@ -10,17 +10,10 @@ from typing import Any
 
 import msgspec
 
-from geofriends.launch.bench.experiment import differences, merged, settings_of
-from geofriends.launch.bench.folder import (
-    COLUMNS,
-    FORMAT_VERSION,
-    Folder,
-    as_cell,
-    log_name,
-    read_settings,
-)
+from geofriends.launch.bench.experiment import joined, settings_of
+from geofriends.launch.bench.folder import COLUMNS, FORMAT_VERSION, Folder, as_cell, log_name, read_settings
 from geofriends.launch.bench.jobs import Job
-from geofriends.launch.bench.rows import Key, Row, Scoring, key_of
+from geofriends.launch.bench.rows import Row, Scoring, key_of
 from geofriends.msgs.errors import UserError
 from geofriends.msgs.files import replacing
 
@@ -28,17 +21,13 @@ _OURS = ("runs.csv", "chart.png", "failed", "settings.json")
 
 
 class Store:
-    """Opening a folder again resumes it, if only the seeds, the levels and the sweeps have changed.
+    """Opening a folder again resumes it, and changes its settings and its format only with the first new row.
 
     Rows are only ever added, in the form that runs.csv has, since a spreadsheet may have saved it.
-    A folder of an older format is upgraded when it gets its first new row.
     """
 
     def __init__(self, folder: Path, jobs: Sequence[Job], scoring: Scoring) -> None:
         self.folder, self._path = folder, folder / "runs.csv"
-        self.rows: dict[Key, Row] = {}
-        self._columns, self._delimiter, self._newline = list(COLUMNS[FORMAT_VERSION]), ",", "\n"
-        self._outdated: Folder | None = None
         folder.mkdir(parents=True, exist_ok=True)
         self._lock = os.open(folder, os.O_RDONLY)
         try:
@@ -46,36 +35,39 @@ class Store:
         except BlockingIOError:
             raise UserError(f"another benchmark is writing to {folder}") from None
         self._settings, stored = settings_of(jobs, scoring, folder), read_settings(folder)
-        if len(set(map(as_cell, self._settings.worlds))) < len(self._settings.worlds):
-            raise UserError("two of the worlds' names would be the same in runs.csv; rename one")
         if not stored and (found := [name for name in _OURS if os.path.lexists(folder / name)]):
             raise UserError(
                 f"{folder} has a {found[0]}, but no benchmark's settings.json; choose another --out"
             )
-        written = self._path.read_bytes() if self._path.exists() else b""
-        old = Folder(folder, stored, written, to_resume=True) if stored and written else None
-        if old and old.rows:
-            self._join(old, jobs)
-        else:
-            if old and old.version < FORMAT_VERSION:
-                self._path.unlink()  # it is only a header
-                old = None
+        self._old = old = Folder(folder, stored or self._settings, to_resume=True)
+        self.rows = old.rows
+        if old.rows:
+            self._settings = joined(old, self._settings, jobs)
+        if len(set(map(as_cell, self._settings.worlds))) < len(self._settings.worlds):
+            raise UserError("two of the worlds' names would be the same in runs.csv; rename one")
+        if not stored:
             self._write_settings()
         self._file = self._path.open("a+b", buffering=0)
-        if old:
-            self._resume(old, jobs)
-        else:
-            self._append(self._columns)
+        if not (size := self._path.stat().st_size):
+            self._append(old.sheet.header)
+        elif size > len(old.whole):
+            self._file.truncate(len(old.whole))
+        # A variant keeps its label, however its values are spelt or ordered this time.
+        labels = {_variant_of(row): row.variant for row in self.rows.values()}
+        for job in jobs:
+            job.lost.variant = labels.get(_variant_of(job.lost), job.lost.variant)
 
     def add(self, row: Row, log: bytes) -> None:
-        if self._outdated:
-            self._upgrade(self._outdated)
+        if self._old.settings.format_version < FORMAT_VERSION:
+            self._upgrade(self._old)
+        if self._old.settings != self._settings:
+            self._write_settings()
         if log:
             (self.folder / "failed").mkdir(exist_ok=True)
             with replacing(self.folder / "failed" / log_name(row)) as draft:
                 draft.write_bytes(log)
         self.rows[key_of(row)] = row
-        self._append(_cells(row, self._columns))
+        self._append(_cells(row, self._old.sheet.columns))
 
     def close(self) -> None:
         self._file.close()
@@ -84,8 +76,8 @@ class Store:
     def _line(self, cells: Sequence[str]) -> bytes:
         # A reader skips the spaces that begin a cell, unless they are in quotes.
         quoting: Any = csv.QUOTE_ALL if any(cell.startswith(" ") for cell in cells) else csv.QUOTE_MINIMAL
-        line = io.StringIO()
-        csv.writer(line, delimiter=self._delimiter, lineterminator=self._newline, quoting=quoting).writerow(
+        line, sheet = io.StringIO(), self._old.sheet
+        csv.writer(line, delimiter=sheet.delimiter, lineterminator=sheet.newline, quoting=quoting).writerow(
             cells
         )
         return line.getvalue().encode()
@@ -95,7 +87,7 @@ class Store:
             raise UserError(f"{self._path} was moved or saved meanwhile; run the command again to go on")
         size, data = os.fstat(self._file.fileno()).st_size, self._line(cells)
         if size and os.pread(self._file.fileno(), 1, size - 1) not in b"\r\n":
-            data = self._newline.encode() + data
+            data = self._old.sheet.newline.encode() + data
         try:
             while data:
                 data = data[self._file.write(data) :]
@@ -106,35 +98,16 @@ class Store:
     def _write_settings(self) -> None:
         with replacing(self.folder / "settings.json") as draft:
             draft.write_bytes(msgspec.json.format(msgspec.json.encode(self._settings)))
-
-    def _join(self, old: Folder, jobs: Sequence[Job]) -> None:
-        if differing := differences(old, self._settings, jobs):
-            raise UserError(
-                f"{self.folder} holds runs with other {' and '.join(differing)}; "
-                "choose another --out, and compare the two with `gf report`"
-            )
-        if old.settings.format_version == FORMAT_VERSION:
-            self._settings = merged(old.settings, self._settings)
-            if self._settings != old.settings:
-                self._write_settings()
-
-    def _resume(self, old: Folder, jobs: Sequence[Job]) -> None:
-        self.rows, sheet = old.rows, old.sheet
-        self._columns, self._delimiter, self._newline = sheet.columns, sheet.delimiter, sheet.newline
-        if len(old.whole) < self._path.stat().st_size:
-            self._file.truncate(len(old.whole))
-        if min(old.version, old.settings.format_version) < FORMAT_VERSION:
-            self._outdated = old
-        # A variant keeps its label, however its values are spelt or ordered this time.
-        labels = {_variant_of(row): row.variant for row in self.rows.values()}
-        for job in jobs:
-            job.lost.variant = labels.get(_variant_of(job.lost), job.lost.variant)
+        self._old.settings = self._settings
 
     def _upgrade(self, old: Folder) -> None:
-        """Adds the new columns at the right. One of the user's own that has such a name is renamed."""
+        """Adds the new columns at the right. One of the user's own that has such a name is renamed.
+
+        If the power fails before settings.json follows, the new columns are merely taken for the user's.
+        """
         if self._path.read_bytes() != old.whole:
             raise UserError(f"{self._path} was saved meanwhile; run the command again to go on")
-        added = [name for name in COLUMNS[FORMAT_VERSION] if name not in COLUMNS[old.version]]
+        added = [name for name in COLUMNS[FORMAT_VERSION] if name not in COLUMNS[old.settings.format_version]]
         header = [f"own {name}" if name.lower() in added else name for name in old.sheet.header] + added
         width = len(old.sheet.header)
         lines = [[*cells, *[""] * width][:width] + _cells(row, added) for cells, row in old.lines]
@@ -142,9 +115,7 @@ class Store:
             draft.write_bytes(old.sheet.title.encode() + b"".join(map(self._line, [header, *lines])))
         self._file.close()
         self._file = self._path.open("a+b", buffering=0)
-        self._columns, self._outdated = [name.lower() for name in header], None
-        self._settings.earlier = old.settings
-        self._write_settings()
+        old.sheet.columns = [name.lower() for name in header]
 
 
 def _cells(row: Row, columns: Iterable[str]) -> list[str]:

@@ -116,22 +116,22 @@ def bench(
             worlds, level or (), planner or (), seeds, overrides, launch, sweeps, follower or (), tuned
         )
 
-    scoring, varied = Scoring(bonus, diamond_value), bool(sweep or follower)
+    scoring, varied, build = Scoring(bonus, diamond_value), bool(sweep or follower), everything[0].lost.build
     with contextlib.ExitStack() as cleanup:
         store = Store(out, everything, scoring) if out else None
         kept = cleanup.enter_context(contextlib.closing(store)).rows if store else {}
         rows = {key: kept[key] for job in everything if (key := key_of(job.lost)) in kept}
         if rows:
             _log.info("resuming: %d of %d runs are already in %s", len(rows), len(everything), out)
-        if earlier := sum(bool(row.from_format) for row in kept.values()):
+        if earlier := sum(row.build != build for row in kept.values()):
             _log.warning(
-                "an earlier geofriends played %d of the runs in %s, so they are never pooled with new ones; "
-                "to play them again, choose another --out",
+                "an earlier geofriends, or one with other libraries, played %d of the runs in %s, "
+                "so they are never pooled with new ones; to play them again, choose another --out",
                 earlier,
                 out,
             )
         for row in rows.values() if json else ():
-            print(as_json(row.as_result(varied)), flush=True)
+            print(as_json(row.as_result(varied, build)), flush=True)
         todo = [job for job in everything if key_of(job.lost) not in rows]
         for job in todo:
             job.record = store is not None
@@ -154,11 +154,11 @@ def bench(
             if row.error:
                 _log.warning("%s: %s", row.title, row.error)
             if json:
-                print(as_json(row.as_result(varied)), flush=True)
+                print(as_json(row.as_result(varied, build)), flush=True)
             bar.advance(task)
 
     def lines_of(rows: Iterable[Row]) -> list[table.Line]:
-        return table.with_totals(table.beside(table.measured(runs_of(rows, scoring)), others))
+        return table.with_totals(table.beside(table.measured(runs_of(rows, scoring, build)), others))
 
     lines = lines_of(rows[key_of(job.lost)] for job in everything)
     if not json:

@@ -23,14 +23,13 @@ class Run:
     source: str = ""  # its folder's short name
 
 
-def runs_of(rows: Iterable[Row], scoring: Scoring, source: str = "") -> list[Run]:
-    """Rows that an earlier geofriends played are a player of their own beside today's."""
-    rows = list(rows)
-    mixed = len({row.from_format for row in rows}) > 1
-    marks = (f" (format {row.from_format})" if mixed and row.from_format else "" for row in rows)
-    return [
-        Run(row, scoring, row.player + mark, row.world, source) for row, mark in zip(rows, marks, strict=True)
-    ]
+def runs_of(rows: Iterable[Row], scoring: Scoring, newest: str, source: str = "") -> list[Run]:
+    """The rows of each earlier build are a player of their own beside the newest's."""
+    runs = [Run(row, scoring, row.player, row.world, source) for row in rows]
+    if len({run.row.build for run in runs}) > 1:
+        for run in (run for run in runs if run.row.build != newest):
+            run.player += f" (format {first})" if (first := run.row.from_format) else f" ({run.row.build})"
+    return runs
 
 
 def open_folders(paths: Sequence[Path]) -> dict[str, Folder]:
@@ -52,7 +51,7 @@ def side_by_side(folders: dict[str, Folder]) -> list[Run]:
     runs = [
         run
         for source, folder in folders.items()
-        for run in runs_of(in_order(folder.rows.values()), folder.settings.score, source)
+        for run in runs_of(in_order(folder.rows.values()), folder.settings.score, folder.builds[0], source)
     ]
     sources: dict[str, set[str]] = defaultdict(set)
     files: dict[str, dict[str, str]] = defaultdict(dict)
@@ -80,7 +79,7 @@ def in_order(rows: Iterable[Row]) -> list[Row]:
 def _order(row: Row) -> tuple[object, ...]:
     parts = re.split(r"(?<==)(-?\d+\.?\d*(?:[eE][-+]?\d+)?)", row.variant)
     variant = [float(part) if index % 2 else part for index, part in enumerate(parts)]
-    return row.planner, variant, -row.from_format, row.world, row.level, row.seed
+    return row.planner, variant, -row.from_format, row.build, row.world, row.level, row.seed
 
 
 def find_player(name: str, runs: Sequence[Run]) -> str:
@@ -111,8 +110,9 @@ def caveats(runs: Sequence[Run], folders: dict[str, Folder]) -> Iterator[str]:
     if renamed := dict.fromkeys(run.row.world for run in runs if run.world != run.row.world):
         yield f"The level files named {', '.join(renamed)} differ, so their runs are kept apart."
     if len({run.row.game for run in runs}) > 1:
-        yield "A difference between the simulator and the official game includes that between the games."
-    settings = {(run.source, run.row.from_format): folders[run.source].settings_of(run.row) for run in runs}
+        yield "A difference between players in two games includes that between the games."
+    known = {build: each for folder in folders.values() for build, each in folder.settings.builds.items()}
+    settings = {run.row.build: known[run.row.build] for run in runs}
     if len({each.code for each in settings.values()}) > 1:
         yield "The runs were played by different versions of geofriends' own code."
     versions: dict[str, dict[str, None]] = defaultdict(dict)

@@ -4,13 +4,16 @@ import contextlib
 import csv
 import json
 import shutil
+from collections import Counter
 
 import pytest
 
+from geofriends.launch.bench import sources
 from geofriends.launch.bench.folder import Folder
 from geofriends.launch.bench.jobs import make_jobs
 from geofriends.launch.bench.rows import Scoring, key_of
 from geofriends.launch.bench.store import Store
+from geofriends.launch.report.players import open_folders, side_by_side
 from geofriends.msgs.errors import UserError
 
 from support import FAULTY, ROOT
@@ -37,8 +40,12 @@ def keep(folder, played):
     return len(missing)
 
 
-def jobs(world=WORLD, planners=PLANNERS, kp="5"):
-    return make_jobs([world], [], planners, [0, 1], {"controller.kp": kp})
+def jobs(world=WORLD, planners=PLANNERS, kp="5", seeds=(0, 1), sweeps=None):
+    return make_jobs([world], [], planners, seeds, {"controller.kp": kp}, None, sweeps)
+
+
+def runs_by_player(folder):
+    return Counter(run.player for run in side_by_side(open_folders([folder])))
 
 
 def test_an_old_folder_is_resumed_whole_and_its_runs_are_not_pooled_with_new_ones(gf, tmp_path, old):
@@ -52,7 +59,7 @@ def test_an_old_folder_is_resumed_whole_and_its_runs_are_not_pooled_with_new_one
     assert [row[: len(before[0])] for row in after[:9]] == before
     assert len(after) == 13
     settings = json.loads((old / "settings.json").read_text())
-    assert (settings["format_version"], settings["earlier"]["format_version"]) == (3, 1)
+    assert (settings["format_version"], settings["earlier"]["format_version"]) == (4, 1)
 
     found = gf.json("report", "old")
     totals = {e["player"]: e["runs"] for e in found if e["kind"] == "result" and e["level"] == "total"}
@@ -74,20 +81,43 @@ def test_an_old_folder_is_unchanged_until_it_gets_a_row_and_keeps_the_users_colu
     assert (old / "runs.csv").read_text().startswith("sep=;\nworld;")
     assert ";own Variant;" in (old / "runs.csv").read_text()
     assert Folder.read(old).rows == store.rows
-    (old / "settings.json").write_bytes(settings)  # as a power cut between the two files leaves it
-    assert Folder.read(old).rows == store.rows
 
 
-def test_an_old_folder_of_another_experiment_is_refused(tmp_path, old):
+@pytest.mark.parametrize("name", ["format_1", "format_1_and_3"])
+def test_a_power_cut_between_the_two_files_of_an_upgrade_loses_nothing(tmp_path, monkeypatch, name):
+    old = shutil.copytree(RESULTS / name, tmp_path / "old")
+    before, played = Folder.read(old).rows, jobs(seeds=[7])
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(Store, "_write_settings", lambda _: 1 / 0)
+        keep(old, played)
+    assert Folder.read(old).rows == before
+    assert keep(old, played) == 4
+    assert Folder.read(old).rows == before | {key_of(job.lost): job.lost for job in played}
+
+
+@pytest.mark.parametrize("name", ["format_1", "format_3", "format_1_and_3"])
+def test_an_old_folder_of_another_experiment_is_refused(tmp_path, name):
     (tmp_path / "short.xml").write_text((RESULTS / "short.xml").read_text().replace("500", "600"))
-    for cause, other in (
-        ("parameters", jobs(kp="6")),
-        ("planners", jobs(planners=["rrt"])),
-        ("files", jobs(world=str(tmp_path / "short.xml"))),
+    (tmp_path / "nearest.py").write_text((RESULTS / "nearest.py").read_text() + "# edited")
+    for index, (cause, other) in enumerate(
+        (
+            ("parameters", jobs(kp="6")),
+            ("planners", jobs(planners=["rrt"])),
+            ("files", jobs(world=str(tmp_path / "short.xml"))),
+            ("files", jobs(planners=["rrt", f"{tmp_path}/nearest.py:Nearest"])),
+        )
     ):
-        shutil.copytree(old, tmp_path / cause)
         with pytest.raises(UserError, match=f"with other {cause}"):
-            Store(tmp_path / cause, other, Scoring(200, 100))
+            keep(shutil.copytree(RESULTS / name, tmp_path / str(index)), other)
+
+
+@pytest.mark.parametrize("name", ["format_1", "format_3", "format_1_and_3"])
+def test_an_old_folder_takes_an_added_world(tmp_path, name):
+    old, other = shutil.copytree(RESULTS / name, tmp_path / "old"), shutil.copy(WORLD, tmp_path / "other.xml")
+    before = Folder.read(old).rows
+    assert keep(old, jobs(str(other))) == 8
+    assert before.items() < Folder.read(old).rows.items()
+    assert Folder.read(old).settings.level_file("short") == "25e0085161053f60"
 
 
 def test_format_1_named_two_agents_with_one_planner_by_one_name(old):
@@ -98,7 +128,7 @@ def test_format_1_named_two_agents_with_one_planner_by_one_name(old):
     assert folder.log_of(folder.rows["short", 2, "rrt+rrt", "", 1])
 
 
-def test_format_3_opens_whole_and_is_resumed_by_the_code_that_played_it(tmp_path):
+def test_format_3_opens_whole_and_is_resumed_with_its_runs_kept_apart(tmp_path):
     old = shutil.copytree(RESULTS / "format_3", tmp_path / "old")
     (old / "failed").mkdir()
     (log := old / "failed/short-2-rrt-simulator.noise_2-1597591c-seed1.mcap").touch()
@@ -106,15 +136,42 @@ def test_format_3_opens_whole_and_is_resumed_by_the_code_that_played_it(tmp_path
     assert [len(folder.rows), sum(row.frames for row in folder.rows.values())] == [16, 2378]
     assert folder.log_of(folder.rows["short", 2, "rrt", "simulator.noise:=2", 1]) == log
 
-    played = make_jobs([WORLD], [], PLANNERS, [2], {"controller.kp": "5"}, None, {"simulator.noise": ["1"]})
-    with pytest.raises(UserError, match=r"with other .*code"):
-        Store(shutil.copytree(old, tmp_path / "refused"), played, Scoring(200, 100))
-    for job in played:
-        job.fingerprint.code, job.fingerprint.versions = folder.settings.code, folder.settings.versions
-        job.fingerprint.planners |= {"msgspec": "0.23.0"} if job.fingerprint.planners else {}
-    before = (old / "runs.csv").read_text()
-    assert keep(old, played) == 4
-    assert (old / "runs.csv").read_text().startswith(before)
+    before = cells(old)
+    assert keep(old, jobs(seeds=[0, 1, 2], sweeps={"simulator.noise": ["1"]})) == 4
+    assert [row[:-1] for row in cells(old)[:17]] == before
+    assert Folder.read(old).log_of(folder.rows["short", 2, "rrt", "simulator.noise:=2", 1]) == log
+    assert {player: runs for player, runs in runs_by_player(old).items() if "rrt" in player} == {
+        "rrt simulator.noise:=1": 2,
+        "rrt simulator.noise:=1 (ga77cec81)": 4,
+        "rrt simulator.noise:=2 (ga77cec81)": 4,
+    }
+
+
+def test_each_build_is_a_player_of_its_own_however_many_follow(tmp_path, monkeypatch):
+    old = shutil.copytree(RESULTS / "format_1_and_3", tmp_path / "old")
+    builds = []
+    for last, (code, numpy) in enumerate([("a", "2"), ("b", "2"), ("b", "3"), ("a", "2")], 3):
+        monkeypatch.setattr(sources, "_code_digest", lambda code=code: code)
+        monkeypatch.setattr(sources, "_versions", lambda numpy=numpy: {"numpy": numpy, "msgspec": "9"})
+        played = jobs(seeds=range(last + 1))
+        assert keep(old, played) == 4
+        builds.append(played[0].lost.build)
+    assert {player: runs for player, runs in runs_by_player(old).items() if "rrt" in player} == {
+        "rrt (format 1)": 4,
+        "rrt (ga77cec81)": 2,
+        f"rrt ({builds[1]})": 2,
+        f"rrt ({builds[2]})": 2,
+        "rrt": 4,
+    }
+    (old / "runs.csv").write_text((old / "runs.csv").read_text().replace(builds[1], ""))
+    with pytest.raises(UserError, match="line 18: its build is not"):
+        Folder.read(old)
+
+
+def test_a_world_may_be_added_whichever_levels_it_has(tmp_path):
+    other, both = str(shutil.copy(WORLD, tmp_path / "other.xml")), ([1], ["rrt"], [0], {})
+    counts = [keep(tmp_path / "r", make_jobs(worlds, *both)) for worlds in ([WORLD], [WORLD, other], [other])]
+    assert counts == [1, 1, 0]
 
 
 def test_an_added_level_may_bring_another_character_or_world_and_nothing_else_may_change(tmp_path):
@@ -176,6 +233,6 @@ def test_a_row_that_is_cut_anywhere_is_left_out(tmp_path):
 
 
 def test_a_later_format_is_refused(tmp_path):
-    (tmp_path / "settings.json").write_text('{"format_version": 4}')
-    with pytest.raises(UserError, match="has format 4"):
+    (tmp_path / "settings.json").write_text('{"format_version": 5}')
+    with pytest.raises(UserError, match="has format 5"):
         Folder.read(tmp_path)

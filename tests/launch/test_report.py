@@ -41,13 +41,14 @@ def folder(
         versions={"numpy": numpy},
     )
     (path / "settings.json").write_bytes(msgspec.json.encode(settings))
+    (build,) = settings.builds
     with (path / "runs.csv").open("w") as stream:
-        (writer := csv.writer(stream)).writerow(COLUMNS[3])
+        (writer := csv.writer(stream)).writerow(COLUMNS[4])
         for level, own in enumerate(seconds, 1):
             for seed, each in enumerate(own):
                 won, score = bool(each), round(100 + bonus * (1 - each / LIMIT)) if each else 0
                 outcome = won, int(won), 1, each or 3.0, LIMIT, 1, score, 0.1, 0.1, game
-                row = Row("w", level, "circle", planner, seed, *outcome, variant=variant)
+                row = Row("w", level, "circle", planner, seed, *outcome, variant=variant, build=build)
                 writer.writerow(map(as_cell, msgspec.structs.astuple(msgspec.structs.replace(row, **fields))))
     return path
 
