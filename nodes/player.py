@@ -4,9 +4,10 @@ from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from geofriends.msgs import topics
-from geofriends.msgs.agent import Plan, Status
+from geofriends.msgs.agent import PLAN_DROPPED, Plan, Status
 from geofriends.msgs.errors import UserError, unknown
 from geofriends.msgs.game import Level, State
 from geofriends.msgs.graph import NodeInfo, NodeSpec
@@ -124,23 +125,42 @@ class _Skipped:
         self._played = played
         self._latched: dict[str, Message] = {}
         self._plans = {name: PlanInForce() for name, topic in played.items() if topic.type is Plan}
+        self._newest: dict[str, Plan] = {}  # with a route, by topic, unless the controller has dropped it
+        self._states: list[State] = []
         self._roster = Roster()
 
     def add(self, packet: Packet) -> None:
         topic, message = self._played.get(packet.topic), packet.message
         if isinstance(message, NodeInfo):
             self._roster.add(message.spec)
+        elif isinstance(message, Level):
+            self._states = []
+        elif isinstance(message, State):
+            self._states.append(replace(message, header=None))
         if topic and topic.latched and topic.type is not State:
             self._latched.pop(topic.name, None)  # keeps them in the order of sending
             self._latched[topic.name] = message
         agent = self._roster.agent_of(packet.topic)
-        for name, plan in self._plans.items():
-            is_own_status = isinstance(message, Status) and agent == self._roster.agent_of(name)
-            if name == packet.topic or is_own_status or isinstance(message, Level | State):
-                plan.add(message)
+        for name, plans in self._plans.items():
+            if isinstance(message, Plan) and message.route and name == packet.topic:
+                plans.add(message)
+                self._newest[name] = message
+            elif isinstance(message, Status) and agent == self._roster.agent_of(name):
+                plans.add(message)
+                if PLAN_DROPPED in message.notes:
+                    self._newest.pop(name, None)
 
     def flush(self, port: Port) -> None:
         for name, message in self._latched.items():
-            in_force = self._plans[name].under_way() if name in self._plans else None
-            port.publish(self._played[name], in_force or message)
+            port.publish(self._played[name], (name in self._plans and self._under_way(name)) or message)
         self._latched.clear()
+
+    def _under_way(self, topic: str) -> Plan | None:
+        """With the states that it has played. In real time, a log may run ahead of the statuses."""
+        plans = self._plans[topic]
+        in_force = plans.current and plans.current.plan
+        if not (plan := self._newest.get(topic, in_force)):
+            return None
+        since = (plans.taking if plans.taking and plan is in_force else plan).frame
+        played = tuple(s for s in self._states if s.frame >= since and s.episode == plan.episode)
+        return replace(plan, played=played, start=None) if played else plan

@@ -1,5 +1,6 @@
 """Gets what there is to draw, by running a planner or by reading a log."""
 
+from itertools import islice
 from typing import Any
 
 from geofriends.launch.draw.run import Run
@@ -12,12 +13,10 @@ from geofriends.msgs.agent import Markers, Plan, Status
 from geofriends.msgs.errors import UserError
 from geofriends.msgs.game import ROLES, Level, Role, State, role_of
 from geofriends.msgs.graph import NodeInfo
-from geofriends.msgs.log.episodes import episode_of
 from geofriends.msgs.log.reader import Log
 from geofriends.msgs.log.teleop import HeldMoves
 from geofriends.msgs.message import Message
 from geofriends.msgs.roster import Roster
-from geofriends.msgs.wire import Packet
 from geofriends.nodes.agents.registry import Registry
 from geofriends.nodes.simulator.settings import Settings
 from geofriends.sim import load_world, rules
@@ -83,25 +82,21 @@ def _as_typed(files: ParameterFiles, launch: Description, planner: str | None) -
 
 
 def recorded(log: Log, episode: int) -> Run:
-    roster, held, levels = Roster(), HeldMoves(), 0
-
-    def follow(packet: Packet) -> None:
-        held.add(packet)
-        if isinstance(packet.message, NodeInfo):
-            roster.add(packet.message.spec)
-
-    for packet in log:  # a node or a person may have come in an earlier episode
-        follow(packet)
-        levels += isinstance(packet.message, Level)
-        if levels == episode:
-            break
-    packets = episode_of(log, episode)
-    level = next(packets).message
-    assert isinstance(level, Level)
+    levels = list(islice((each.message for each in log if isinstance(each.message, Level)), episode))
+    if len(levels) < episode:
+        raise UserError(f"{log.path} has {len(levels)} episodes, and so no episode {episode}")
+    level, roster, held, begun = levels[-1], Roster(), HeldMoves(), 0
     run, whole = Run(level, [], is_recorded=True), role_of(level.starts)
-    for packet in packets:
-        follow(packet)
-        if isinstance(message := packet.message, State) and message.has(whole):
+    for packet in log:  # from its start: a node or a person may have come in an earlier episode
+        held.add(packet)
+        begun += isinstance(message := packet.message, Level)
+        if begun > episode:
+            break
+        if isinstance(message, NodeInfo):
+            roster.add(message.spec)
+        elif max(begun, 1) < episode or message.episode not in (0, level.episode):
+            continue  # in a late recording, latched messages may precede the first level
+        elif isinstance(message, State) and message.has(whole):
             for who in held.moves if run.states else ():
                 run.by_hand[who].add(run.states[-1].frame)
             run.states.append(message)

@@ -1,4 +1,4 @@
-"""Which plan a controller was playing at a point in a log."""
+"""Which plan a controller is playing. The viewer, the pictures and the player all learn it here."""
 
 from bisect import bisect_right
 from dataclasses import dataclass, field
@@ -6,49 +6,20 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from geofriends.msgs.agent import PLAN_DROPPED, PLAN_FAILED, Marker, Markers, Plan, Status
-from geofriends.msgs.game import Level, State
-from geofriends.msgs.log.markers import PictureInForce, plan_name, takes_plan
-from geofriends.msgs.message import Message
+from geofriends.msgs.agent import PLAN_DROPPED, PLAN_FAILED, PLAN_TAKEN, Marker, Markers, Plan, Status
 
 Setback = Literal["failed", "dropped"]
+_KEPT = 8  # plans that the controller may yet take
 
 
-class PlanInForce:
-    """Follows one agent. Its statuses say which plan it took; without them, it took each with a route."""
+@dataclass(eq=False)
+class Proposal:
+    """A plan and the markers that its planner sent just before it. Either may be missing."""
 
-    def __init__(self) -> None:
-        self._plan: Plan | None = None
-        self._offered: Plan | None = None
-        self._untaken: dict[tuple[str, int], Plan] = {}  # in real time, a log may run ahead of the controller
-        self._states: list[State] = []
-
-    def add(self, message: Message) -> None:
-        match message:
-            case Level():
-                self._plan, self._states = None, []
-            case State():
-                self._states.append(replace(message, header=None))
-            case Plan(route=dict()):
-                self._offered = self._untaken[plan_name(message)] = message
-            case Status():
-                self._on_status(message)
-
-    def _on_status(self, status: Status) -> None:
-        name = (status.planner, status.plan_frame) if status.follower else None
-        if name and (plan := self._untaken.get(name)) and plan.episode in (0, status.episode):
-            self._plan = self._untaken.pop(name)
-            self._offered = None if plan is self._offered else self._offered
-            self._states = [state for state in self._states if state.frame >= status.frame]
-        elif self._plan and PLAN_DROPPED in status.notes:
-            self._offered = None
-
-    def under_way(self) -> Plan | None:
-        """With the states that it has played, from which a controller can catch up."""
-        if (plan := self._offered or self._plan) is None:
-            return None
-        played = tuple(s for s in self._states if s.frame >= plan.frame and s.episode == plan.episode)
-        return replace(plan, played=played, start=None) if played else plan
+    name: tuple[str, int]
+    time_ns: int
+    markers: list[Marker]
+    plan: Plan | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +31,40 @@ class Stint:
     markers: list[Marker] = field(default_factory=list)
 
 
+class PlanInForce:
+    """Follows one agent. Its statuses say which plan it took; without them, it took each with a route."""
+
+    def __init__(self) -> None:
+        self.proposals: list[Proposal] = []
+        self.current: Proposal | None = None
+        self.taking: Status | None = None  # the first status of the current plan
+
+    def add(self, message: Markers | Plan | Status) -> None:
+        """Live, a status may arrive before the plan that it names, or long after later ones."""
+        name, last, before = _name(message), self.proposals[-1] if self.proposals else None, self.taking
+        if isinstance(message, Status):
+            if (
+                takes_plan(message)
+                or not before
+                or (name, message.follower) != (_name(before), before.follower)
+            ):
+                self.taking = message
+        elif isinstance(message, Plan) and last and last.name == name and not last.plan:
+            last.plan = message
+        else:
+            markers, plan = ([], message) if isinstance(message, Plan) else (message.markers, None)
+            older = [each for each in self.proposals[:-_KEPT] if each is self.current]
+            self.proposals = [*older, *self.proposals[-_KEPT:], Proposal(name, _sent(message), markers, plan)]
+        self.current = next(filter(self._may_be_current, reversed(self.proposals)), None)
+
+    def _may_be_current(self, proposal: Proposal) -> bool:
+        if proposal.plan and not proposal.plan.route:
+            return False
+        if not (status := self.taking):
+            return True
+        return bool(status.follower) and proposal.name == _name(status) and proposal.time_ns <= _sent(status)
+
+
 class PlanHistory:
     """What one agent played in one episode, and which plans came to nothing."""
 
@@ -68,20 +73,15 @@ class PlanHistory:
         self.setbacks: list[tuple[int, Setback]] = []  # each with its frame
         self.statuses: list[Status] = []
         self.failed_search: Stint | None = None  # the last one, which was never played
-        self._picture = PictureInForce()
-        self._drawn: Markers | None = None
-        self._announced = Markers()  # a planner publishes a plan's markers just before the plan
+        self._in_force = PlanInForce()
+        self._played: Proposal | None = None
 
-    def add(self, message: Message) -> None:
-        if isinstance(message, Markers | Plan | Status):
-            self._picture.add(message)
-        match message:
-            case Markers():
-                self._announced = message
-            case Plan():
-                self._on_plan(message)
-            case Status():
-                self._on_status(message)
+    def add(self, message: Markers | Plan | Status) -> None:
+        self._in_force.add(message)
+        if isinstance(message, Plan):
+            self._on_plan(message)
+        elif isinstance(message, Status):
+            self._on_status(message)
 
     def stint_at(self, frame: int) -> Stint:
         index = bisect_right(self.stints, frame, key=lambda stint: stint.frame)
@@ -92,9 +92,7 @@ class PlanHistory:
         return self.statuses[index - 1] if index else Status()
 
     def _on_plan(self, plan: Plan) -> None:
-        announced, self._announced = self._announced, Markers()
-        markers = announced.markers if plan_name(announced) == plan_name(plan) else []
-        stint = Stint(plan.frame, plan.planner or "the shell", markers)
+        stint = Stint(plan.frame, plan.planner or "the shell", self._in_force.proposals[-1].markers)
         if plan.route is None:
             self.failed_search = stint
         if not self.statuses and plan.route is None:
@@ -109,7 +107,21 @@ class PlanHistory:
         for note in status.notes:
             if note == PLAN_DROPPED or note.startswith(PLAN_FAILED):
                 self.setbacks.append((status.frame, "dropped" if note == PLAN_DROPPED else "failed"))
-        planner = (status.planner or "the shell") if status.follower else ""
-        drawn, self._drawn = self._drawn, self._picture.at(status.frame)
-        if takes_plan(status) or planner != self.stint_at(status.frame).planner or drawn is not self._drawn:
-            self.stints.append(Stint(status.frame, planner, self._drawn.markers if self._drawn else []))
+        before, self._played = self._played, self._in_force.current
+        if status is self._in_force.taking or self._played is not before:
+            planner = (status.planner or "the shell") if status.follower else ""
+            self.stints.append(Stint(status.frame, planner, self._played.markers if self._played else []))
+
+
+def takes_plan(status: Status) -> bool:
+    """Two plans may have the same planner and frame, and then only the note tells of the second."""
+    return any(note.startswith(PLAN_TAKEN) for note in status.notes)
+
+
+def _name(message: Markers | Plan | Status) -> tuple[str, int]:
+    """How a status refers to a plan."""
+    return message.planner, message.plan_frame if isinstance(message, Status) else message.frame
+
+
+def _sent(message: Markers | Plan | Status) -> int:
+    return message.header.time_ns if message.header else 0

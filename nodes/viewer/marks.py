@@ -5,7 +5,7 @@ from typing import Any
 
 from geofriends.msgs.agent import PLAN_DROPPED, PLAN_FAILED, Plan, Replan, Status
 from geofriends.msgs.graph import Reply, Request
-from geofriends.msgs.log.markers import takes_plan
+from geofriends.msgs.log.plans import takes_plan
 from geofriends.msgs.message import node_name
 from geofriends.msgs.wire import Packet
 from geofriends.nodes.viewer.entries import Entry, fact

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from geofriends.msgs.agent import Markers, Plan, Replan, Status
 from geofriends.msgs.game import Character, Clock, Level, Move, Result, Role, State, Teleop
 from geofriends.msgs.graph import Crash, NodeInfo, NodeSpec, Reply, Request
-from geofriends.msgs.log.markers import PictureInForce
+from geofriends.msgs.log.plans import PlanInForce, Proposal
 from geofriends.msgs.log.teleop import HeldMoves
 from geofriends.msgs.message import Event, Message, node_name
 from geofriends.msgs.roster import Roster
@@ -20,13 +20,13 @@ from geofriends.nodes.viewer.marks import ChangeMarks, PlanMarks, mark
 
 class _Agent:
     def __init__(self, name: Role) -> None:
-        self.name, self.marks, self.picture = name, PlanMarks(name), PictureInForce()
-        self._drawn: Markers | None = None
+        self.name, self.marks, self.plans = name, PlanMarks(name), PlanInForce()
+        self._drawn: Proposal | None = None
 
     def redraw(self, frame: int) -> Iterator[Entry]:
-        if (picture := self.picture.at(frame)) is not self._drawn:
-            self._drawn = picture
-            yield fact("Picture", self.name, frame, markers=picture.markers if picture else [])
+        if (current := self.plans.current) is not self._drawn:
+            self._drawn = current
+            yield fact("Picture", self.name, frame, markers=current.markers if current else [])
 
 
 class Narrator:
@@ -62,7 +62,7 @@ class Narrator:
         yield mark("ending", self._frame, f"{node} ended")
         for agent in self._agents.values():
             if node == NodeSpec("controller", agent.name).name:
-                agent.picture.add(Status())
+                agent.plans.add(Status())
                 yield from agent.redraw(self._frame)
 
     def _forget_episode(self) -> None:
@@ -125,7 +125,7 @@ class Narrator:
             on_trial = self._changes.is_changing(NodeSpec("planner", agent.name).name)
             yield from agent.marks.add(message, on_trial)
         if not isinstance(message, Replan):
-            agent.picture.add(message)
+            agent.plans.add(message)
         if isinstance(message, Status | Plan):
             yield from agent.redraw(message.frame if isinstance(message, Status) else self._frame)
 
