@@ -110,7 +110,7 @@ def bench(
         worlds, level = worlds or [own.world], level or ([own.level] if names_level else [])
         seed = own.seed if seed is None else seed
     others = read_published(compare, bonus, diamond_value) if compare else []
-    with contextlib.redirect_stdout(sys.stderr):  # a planner file may print as it loads
+    with contextlib.redirect_stdout(sys.stderr):  # a planner's `__post_init__` may print for each setting
         seeds = range(seed or 0, (seed or 0) + runs)
         everything = make_jobs(
             worlds, level or (), planner or (), seeds, overrides, launch, sweeps, follower or (), tuned

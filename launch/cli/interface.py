@@ -1,6 +1,5 @@
 """`gf interface`."""
 
-import contextlib
 import sys
 from typing import Annotated
 
@@ -77,8 +76,7 @@ def _routes(planners: list[str] | None) -> dict[str, type]:
     """By tag. Where different types share one, the later ones get their planner's name before it."""
     from geofriends.nodes.agents.registry import Registry
 
-    with contextlib.redirect_stdout(sys.stderr):  # a planner file may print as it loads
-        registry = Registry(singly(planners or ()))
+    registry = Registry(singly(planners or ()))
     for each in singly(planners or ()):
         registry.name_of(each)
     routes: dict[str, type] = {}

@@ -1,7 +1,5 @@
 """`gf planners`."""
 
-import contextlib
-import sys
 from typing import Annotated, Any
 
 import typer
@@ -38,9 +36,7 @@ def planners(
 def _check(planner: str, follower: str, world: str | None, json: bool) -> None:
     from geofriends.launch.checks.planner import CHECKS, check
 
-    with contextlib.redirect_stdout(sys.stderr):  # a planner file may print as it loads
-        findings = check(planner, follower, world)
-    for each in findings:
+    for each in (findings := check(planner, follower, world)):
         verdict = {True: "ok", False: "FAILED", None: "not tried"}[each.passed]
         print(as_json(each) if json else printable(f"{CHECKS[each.check]}: {verdict}. {each.detail}".strip()))
     if not all(each.passed for each in findings):

@@ -33,7 +33,6 @@ from geofriends.launch.graph.description import (
     load_launch,
     matches,
 )
-from geofriends.launch.graph.followers import check_followers
 from geofriends.launch.graph.pairs import is_pair
 from geofriends.launch.graph.params_file import FOR_PROGRAMS, ParameterFiles
 from geofriends.launch.graph.summary import Summary
@@ -113,7 +112,7 @@ def launch(
         "--overwrite": ("recorder.overwrite", overwrite or None),
     }
     _set(description, flags, assignments(overrides), planner)
-    check_followers(description)
+    description.check_followers()
     chosen = description.simulator()
     if any(spec.kind == "simulator" for spec in description.without(without or ()).nodes):
         chosen.load_level()  # refused before any log is made

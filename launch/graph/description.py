@@ -1,8 +1,6 @@
 """Launch files, and the command line's changes to them."""
 
-import contextlib
 import itertools
-import sys
 import tomllib
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -15,7 +13,7 @@ from geofriends.launch.graph.pairs import is_pair, singly
 from geofriends.msgs.errors import UserError, unknown
 from geofriends.msgs.game import CHARACTERS, ROLES, characters_of
 from geofriends.msgs.graph import NodeSpec
-from geofriends.nodes.runtime.kinds import KINDS, PER_CHARACTER
+from geofriends.nodes.runtime.kinds import KINDS, PER_CHARACTER, make_node
 from geofriends.nodes.runtime.parameters import Parameters, short_name
 from geofriends.nodes.runtime.reading import quoted, read
 from geofriends.nodes.simulator.settings import Settings
@@ -82,6 +80,17 @@ class Description(Struct, forbid_unknown_fields=True):
             raise UserError("--follower has no effect: it is for a controller")
         for spec in controllers:
             spec.follower = follower
+
+    def check_followers(self) -> None:
+        """Refuses a controller's own follower that would get no plan to play."""
+        planners = {spec.character: spec for spec in self.nodes if spec.kind == "planner"}
+        for follower in {spec.follower for spec in self.nodes if spec.follower}:
+            from geofriends.nodes.agents.registry import Registry
+
+            roles = [spec.character for spec in self.nodes if spec.follower == follower and spec.character]
+            if all(role in planners for role in roles):  # otherwise the plans come from elsewhere
+                registry = Registry((each for role in roles for each in planners[role].planners), follower)
+                registry.check_followed((make_node(planners[r]).get_parameter("planner"), r) for r in roles)
 
     def simulator(self) -> Settings:
         """The simulator's parameters; their defaults if there is none."""
@@ -185,8 +194,7 @@ def _is_team(planners: Sequence[str]) -> bool:
 
     if is_pair(first := first_planner(planners, "both")):
         return False
-    with contextlib.redirect_stdout(sys.stderr):  # a planner file may print as it loads
-        registry = Registry([first])
+    registry = Registry([first])
     return "both" in registry.planners[registry.name_of(first)].characters
 
 

@@ -1,11 +1,9 @@
 """Parameter files, in the YAML of ROS 2. docs/launch.md has the rules."""
 
-import contextlib
 import difflib
 import json
 import logging
 import re
-import sys
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -120,8 +118,7 @@ class ParameterFiles:
         names = list(dict.fromkeys([*(spec.name for spec in nodes), *programs]))
         self.require(names)
         named = [spec for spec in nodes if any(section.matches(spec.name) for section in self._sections)]
-        with contextlib.redirect_stdout(sys.stderr):  # a planner file may print as it loads
-            known = [(spec, old, dict[str, str]()) for spec in named if (old := parameters_of(spec))]
+        known = [(spec, old, dict[str, str]()) for spec in named if (old := parameters_of(spec))]
         for section in self._sections:
             if matched := [(old, given) for spec, old, given in known if section.matches(spec.name)]:
                 has_others = alone or any(map(section.matches, programs))

@@ -1,6 +1,8 @@
 """Loads one class of a user's, and checks that it is a planner, a policy or a follower."""
 
+import contextlib
 import inspect
+import sys
 from dataclasses import dataclass
 from functools import reduce
 from importlib.metadata import EntryPoint
@@ -100,7 +102,8 @@ def _import(origin: Path | EntryPoint, attribute: str, label: str, role: Role | 
     from geofriends.nodes.agents.loading.code import current_code
 
     try:
-        code = current_code(origin, role)
+        with contextlib.redirect_stdout(sys.stderr):  # what it prints is no part of a command's answer
+            code = current_code(origin, role)
     except (Exception, SystemExit) as error:
         raise UserError(f"{label} failed to load: {describe(error)}") from error
     code.scope.activate()

@@ -1,6 +1,8 @@
 """Makes a node from its description, importing only that node's code."""
 
+import contextlib
 import pkgutil
+import sys
 
 from geofriends.msgs.errors import unknown
 from geofriends.msgs.graph import NodeSpec
@@ -24,7 +26,8 @@ PER_CHARACTER = ("planner", "controller")
 def make_node(spec: NodeSpec) -> Node:
     if spec.kind not in KINDS:
         raise unknown("node", spec.kind, KINDS)
-    node: Node = pkgutil.resolve_name(KINDS[spec.kind])(spec)
+    with contextlib.redirect_stdout(sys.stderr):  # a planner's `__post_init__` may print
+        node: Node = pkgutil.resolve_name(KINDS[spec.kind])(spec)
     return node
 
 

@@ -109,3 +109,9 @@ def test_a_wrong_table_of_followers_is_refused(tmp_path, followers, cause):
 def test_a_teams_follower_replaces_only_the_teams(tmp_path, planner):
     registry = by_role(tmp_path, None, "Team")
     assert [registry.is_followed(planner, role) for role in ("circle", "both")] == [False, True]
+
+
+def test_what_a_file_prints_as_it_loads_is_kept_out_of_standard_output(tmp_path, capsys):
+    (file := tmp_path / "mine.py").write_text(f"print('loading')\n{BY_ROLE.format(None)}")
+    Registry([f"{file}:Mine"])
+    assert capsys.readouterr() == ("", "loading\n")
