@@ -109,7 +109,7 @@ def run_launch(
                     case Result() as result:
                         progress.clear()
                         if settings.realtime:
-                            supervisor.await_agents()
+                            programs.await_agents()
                         report(summariser.summary(result))
                         if not stay:
                             programs.finish()

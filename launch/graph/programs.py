@@ -1,6 +1,7 @@
-"""A launch's waits for its `[[program]]`s: before the clock starts, and after the level has ended."""
+"""A launch's waits: for `[[program]]`s before the clock starts, and for them and agents after the level."""
 
 import contextlib
+import math
 import os
 import signal
 import time
@@ -9,15 +10,22 @@ from collections.abc import Callable, Hashable, Iterator
 import psutil
 
 from geofriends.launch.graph.supervisor import LOOK_EVERY, Child, Supervisor
+from geofriends.msgs import topics
 from geofriends.msgs.bus.bus import STARTING, Bus
+from geofriends.msgs.bus.client import CALLER
 from geofriends.msgs.bus.directory import Card
+from geofriends.msgs.graph import Request
+from geofriends.msgs.wire import Packet
 
 # All in seconds.
 _QUIET = 3.0  # before the launch says what it is waiting for
 _PATIENCE = 30.0  # with a program that may never do what is awaited
 _STUCK = 60.0  # in one callback
+_LAST_INPUTS = 3.0  # for an agent under a real-time clock
 _IN_FLIGHT = 0.2  # for a message to reach its subscriber's queue
 _IDLE = 0.5  # a program that has not run for this long has nothing left to read
+
+_CATCHING_UP = "to handle its last messages"
 
 
 class Programs:
@@ -26,27 +34,50 @@ class Programs:
 
     @contextlib.contextmanager
     def joining(self) -> Iterator[None]:
-        """Holds every node until all have joined. A program that calls a service has, as it needs them."""
+        """Holds every node until all have joined, or one has asked for frames to be played."""
         if not self._running():
             yield
             return
-        directory = self._bus.directory
-        with Bus(directory.graph, STARTING):
+        directory, is_stepped = self._bus.directory, False
+
+        def listen(seconds: float) -> None:
+            nonlocal is_stepped
+            match hold.receive(seconds):
+                case Packet(message=Request(service="step")):
+                    is_stepped = True
+
+        with Bus(directory.graph, STARTING, subscribes=[topics.REQUEST.under("/simulator")]) as hold:
             yield
             late = self._wait(
                 self._supervisor.running,
                 "to join the graph",
-                lambda child: any(_is_of(child, card) for card in directory.cards()),
-                pause=time.sleep,  # the bus keeps its messages for the launch
+                lambda child: is_stepped or any(_is_of(child, card) for card in directory.cards()),
+                pause=listen,  # the launch's own bus keeps its messages for later
             )
         for child in late:
             self._say(f"{child.name} has not joined within {_PATIENCE:g} s; the level starts without it")
+
+    def await_agents(self) -> None:
+        """Lets them handle their last inputs, as a real-time clock has not. Raises if one fails."""
+        for kind in ("controller", "planner"):
+            self._wait(
+                self._running(kind), _CATCHING_UP, _caught_up(), patience=_LAST_INPUTS, pause=time.sleep
+            )
+        self._wait(
+            self._running("planner"),
+            "to finish its plan",
+            lambda child: not any(child.bookmark.moment),
+            patience=math.inf,  # it fails by itself at its timeout
+            pause=time.sleep,
+        )
 
     def finish(self) -> None:
         """Lets them handle all that was sent to them, and ends them. Raises if one of them fails."""
         for _ in self._running():  # each round takes a message one program further
             self._catch_up()
-        self._await_rest([child for child in self._running() if not child.bookmark.done_ns])
+        for child in self._running():
+            child.bookmark.must_end = child.bookmark.threads > 0
+        self._await_rest([c for c in self._running() if c.bookmark.must_end or not c.bookmark.done_ns])
         programs = self._running()
         nodes = [child for child in programs if child.bookmark.done_ns]
         for child in programs:
@@ -58,25 +89,24 @@ class Programs:
             child.reap(0)
 
     def _catch_up(self) -> None:
-        target = time.time_ns() + _IN_FLIGHT * 1e9
         for child in self._wait(
             self._running(),
-            "to handle its last messages",
-            lambda child: not 0 < child.bookmark.done_ns < target,
+            _CATCHING_UP,
+            _caught_up(),
             lambda child: (child.bookmark.done_ns, child.bookmark.moment),
             _STUCK,
         ):
             raise child.death(f"one of its callbacks has not returned within {_STUCK:g} s")
 
     def _await_rest(self, programs: list[Child]) -> None:
-        """Of a program without `spin`, all that can be known is whether it still runs."""
+        """Of a program that is not in `spin`, all that can be known is whether it still runs."""
         last: dict[Child, tuple[Hashable, float]] = {}
 
         def is_idle(child: Child) -> bool:
             work = _work(child)
             if child not in last or last[child][0] != work:
                 last[child] = work, time.monotonic()
-            return time.monotonic() - last[child][1] >= _IDLE
+            return not child.bookmark.threads and time.monotonic() - last[child][1] >= _IDLE
 
         for child in self._wait(programs, "to end, or to come to rest", is_idle):
             self._say(f"{child.name} is still busy {_PATIENCE:g} s after the level, and is cut short")
@@ -106,13 +136,22 @@ class Programs:
                 self._say(f"waiting for {names} {purpose}; Ctrl-C ends the launch")
             (pause or self._bus.receive)(LOOK_EVERY)
 
-    def _running(self) -> list[Child]:
-        return [child for child in self._supervisor.running if child.kind == "program"]
+    def _running(self, kind: str = "program") -> list[Child]:
+        return [child for child in self._supervisor.running if child.kind == kind]
+
+
+def _caught_up() -> Callable[[Child], bool]:
+    """Tells whether a node has handled all that has been sent by now."""
+    target = time.time_ns() + _IN_FLIGHT * 1e9
+    return lambda child: not 0 < child.bookmark.done_ns < target
 
 
 def _is_of(program: Child, card: Card) -> bool:
+    """A call to a service is no joining: the subscriptions may be yet to come."""
     with contextlib.suppress(OSError):
-        return card.name == program.name or os.getsid(card.pid) == program.process.pid
+        return card.name == program.name or (
+            card.name != CALLER and os.getsid(card.pid) == program.process.pid
+        )
     return False
 
 

@@ -21,7 +21,6 @@ from geofriends.launch.graph.description import Program
 from geofriends.msgs.errors import UserError, describe_exit
 from geofriends.msgs.graph import Crash, NodeSpec
 from geofriends.nodes.runtime import bookmark
-from geofriends.nodes.runtime.kinds import PER_CHARACTER
 
 LOOK_EVERY = 0.02  # seconds
 _GRACE = 3.0  # seconds to end after SIGTERM
@@ -44,8 +43,7 @@ class Child:
         self.kind = spec.kind if isinstance(spec, NodeSpec) else "program"
         self.is_dismissed = False  # once it is, how its process ends is no crash
         self._shared = tempfile.NamedTemporaryFile(prefix="gf-bookmark-")  # noqa: SIM115 (`reap` closes it)
-        self._shared.truncate(bookmark.SIZE)
-        self.bookmark = bookmark.Bookmark(self._shared.name)
+        self.bookmark = bookmark.Bookmark.open(self._shared.name)
         self._control, theirs = socket.socketpair()
         with theirs:
             self.process = subprocess.Popen(
@@ -92,6 +90,8 @@ class Child:
         while select.select([self._control], [], [], 0)[0] and (line := self._hear()):
             if line.startswith("error "):
                 raise self.death(line.removeprefix("error "))
+        if self.bookmark.has_failed:
+            raise self.death("its node raised an exception in a thread")
         may_end = status == 0 and self.kind in ("program", *_ENDS_BY_ITSELF)
         if status is not None and not (may_end or self.is_dismissed):
             raise self.death()
@@ -148,6 +148,7 @@ class Supervisor:
         """Stops the recorder last, and raises if it could not finish its log."""
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             signal.signal(number, signal.SIG_IGN)
+        self._end_threads()
         for children, grace in ((self._others, _GRACE), (self._recorders, _RECORDER_GRACE)):
             for child in children:
                 child.signal(signal.SIGTERM)
@@ -157,6 +158,14 @@ class Supervisor:
         for recorder in self._recorders:
             if recorder.process.returncode != 0 and error_type is None:
                 recorder.check()
+
+    def _end_threads(self) -> None:
+        """SIGTERM would end their programs without calling their `stop`."""
+        deadline = time.monotonic() + _GRACE
+        while time.monotonic() < deadline and (left := [c for c in self.running if c.bookmark.threads]):
+            for child in left:
+                child.bookmark.must_end = True
+            time.sleep(LOOK_EVERY)
 
     def spawn(self, specs: Sequence[NodeSpec | Program]) -> None:
         for spec in specs:
@@ -173,13 +182,6 @@ class Supervisor:
         with joining():
             for child in self._others:
                 child.tell("go")
-
-    def await_agents(self) -> None:
-        """Gives them a moment with their last inputs, as a real-time clock has not. Raises if one fails."""
-        agents, began = [child for child in self._others if child.kind in PER_CHARACTER], time.time_ns()
-        while time.time_ns() - began < _GRACE * 1e9 and any(each.bookmark.done_ns < began for each in agents):
-            time.sleep(LOOK_EVERY)
-            self.check()
 
     @property
     def running(self) -> list[Child]:

@@ -117,9 +117,21 @@ class Bus:
             self.registration.withdraw()
             remove_orphans(self.directory)
 
-    def await_subscribers(self, limit: float = math.inf) -> None:
-        """Returns once every running node that subscribes to our topics is sure to get them."""
-        self._await_launch(time.monotonic() + limit)
+    @property
+    def is_held(self) -> bool:
+        """Whether a launch is still waiting for some of its programs to join."""
+        return any(card.name == STARTING for card in self.directory.cards())
+
+    def await_subscribers(self, limit: float = math.inf, *, urgent: bool = False) -> None:
+        """Returns once every running node that subscribes to our topics is sure to get them.
+
+        Unless it is `urgent`, that includes all those of a launch that is starting.
+        """
+        deadline = time.monotonic() + limit
+        while not urgent and self.is_held and time.monotonic() < deadline:
+            time.sleep(_STARTING_LOOK)
+        for card in self.directory.cards():
+            self._connect(card)
         started, said = time.monotonic(), ""
         while (waited := time.monotonic() - started) < limit:
             late = [
@@ -140,15 +152,6 @@ class Bus:
             else:
                 alive = {card.id for card in self.directory.cards()}
                 self._leaving |= {peer.id: math.inf for peer in late if peer.id not in alive}
-
-    def _await_launch(self, deadline: float) -> None:
-        """Nobody speaks before all of a launch can hear."""
-        if not any(peer.name == STARTING for peer in self.peers.values()):
-            return
-        while any(card.name == STARTING for card in self.directory.cards()) and time.monotonic() < deadline:
-            time.sleep(_STARTING_LOOK)
-        for card in self.directory.cards():
-            self._connect(card)
 
     def subscribers(self, topic: str) -> list[str]:
         """The names of the connected nodes that ask for this very topic."""

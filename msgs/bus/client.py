@@ -10,6 +10,8 @@ from geofriends.msgs.errors import UserError, unknown
 from geofriends.msgs.graph import Reply, Request
 from geofriends.msgs.wire import Packet
 
+CALLER = "/_call"
+
 _STARTING = 2.0  # seconds for a node that may just be starting
 
 
@@ -20,12 +22,12 @@ class Refused(UserError):
 def call(graph: str, node: str, service: str, arguments: dict[str, Any], timeout: float) -> Any:
     """The service's answer. A refusal is raised as `Refused`."""
     requests, replies = topics.REQUEST.under(node), topics.REPLY.under(node)
-    with Bus(graph, "/_call", [requests], [replies]) as bus:
+    with Bus(graph, CALLER, [requests], [replies]) as bus:
         deadline = time.monotonic() + timeout
         server = _find(bus, node)
         if not server.services:
             raise UserError(f"{node} has no services or parameters")
-        bus.await_subscribers(limit=timeout)
+        bus.await_subscribers(limit=timeout, urgent=True)
         bus.publish(requests.name, Request(id=bus.card.id, service=service, arguments=arguments))
         while (left := deadline - time.monotonic()) > 0:
             received = bus.receive(left)

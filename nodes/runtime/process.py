@@ -2,13 +2,15 @@
 
 import contextlib
 import inspect
+import itertools
 import math
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from geofriends.msgs.bus.bus import Bus, Left
+from geofriends.msgs.graph import Request
 from geofriends.msgs.message import Event, Message
 from geofriends.msgs.signals import on_ending
 from geofriends.msgs.wire import Packet
@@ -19,6 +21,7 @@ from geofriends.nodes.runtime.node import Node
 
 _CATCH_UP = 0.05  # the most seconds by which a late clock runs fast to make up
 _DRAIN = 0.05
+_HELD_LOOK = 0.02
 _WAKE_EVERY = 0.1  # seconds, to move the bookmark and to see whether another thread has set `finished`
 _LOSSY_START = 1.5  # seconds that a lossy node waits for its subscribers, one of which may be at a breakpoint
 
@@ -34,7 +37,7 @@ class ProcessHost(Host):
         super().__init__(node, sender="")
         self._alarm: float | None = None
         self._last_alarm = 0.0
-        self.bookmark = Bookmark()
+        self.bookmark = Bookmark.open()
         self._sent_ns: list[int] = []  # when the latest inputs were sent
 
     def send(self, topic: str, message: Message) -> None:
@@ -63,34 +66,66 @@ class ProcessHost(Host):
         If a callback raises, `on_failed` is called while the node is still in the graph.
         """
         node, self.bookmark.done_ns = self.node, time.time_ns()
-        if threading.current_thread() is threading.main_thread():  # no other gets signals
-            on_ending(self._on_signal)
         services = {name: _help(service) for name, service in node.services.items()}
         options: dict[str, Any] = {"everything": bool(node.tap), "lossy": node.lossy, "services": services}
         with contextlib.suppress(Stop), contextlib.ExitStack() as cleanup:
+            cleanup.enter_context(self._ending())
             self.bus = Bus(graph, node.name, self.publications, self.subscriptions, **options)
             cleanup.enter_context(self.bus)
             self.sender = self.bus.card.id
-            self.bus.await_subscribers(_LOSSY_START if node.lossy else math.inf)
+            early = self._early_inputs(_LOSSY_START if node.lossy else math.inf)
+            first = list(itertools.islice(early, 1))  # it starts once the launch lets it, or it is called
             self.start()
             cleanup.callback(node.stop)
             on_started()
             with watching_compiler(self.bus.registration.set_compiling):
                 try:
+                    for received in itertools.chain(first, early):
+                        if node.finished:
+                            break
+                        self._dispatch(received)
                     self._loop(quiet)
                 except Exception as error:
                     node.interruptible = False  # no signal may turn a crash into a clean end
                     on_failed(error)
                     raise
-            if node.interruptible:
+            if node.interruptible and not self.bookmark.must_end:
                 self.bus.close(linger=None)  # it finished by itself: its last word must arrive
             else:
                 self._drain()
         self.bookmark.moment, self.bookmark.done_ns = (0, 0), 0
 
+    @contextlib.contextmanager
+    def _ending(self) -> Iterator[None]:
+        """Lets a launch end the node, and see it fail."""
+        if threading.current_thread() is threading.main_thread():  # no other gets signals
+            on_ending(self._on_signal)
+            yield
+            return
+        self.bookmark.threads += 1
+        try:
+            yield
+        except Exception:
+            self.bookmark.has_failed = True
+            raise
+        finally:
+            self.bookmark.threads -= 1
+
+    def _early_inputs(self, limit: float) -> Iterator[Packet | Left]:
+        """While a launch holds the graph, only requests, since a program may call before it joins."""
+        deadline, kept = time.monotonic() + limit, []
+        while self.bus.is_held and time.monotonic() < deadline:
+            match self.bus.receive(_HELD_LOOK):
+                case Packet(message=Request()) as packet if packet.topic in self._callbacks:
+                    yield packet
+                case Packet() | Left() as received:
+                    kept.append(received)
+        self.bus.await_subscribers(limit, urgent=True)
+        yield from kept
+
     def _loop(self, quiet: float) -> None:
         node, reported, last_input = self.node, None, time.monotonic()
-        while not node.finished:
+        while not (node.finished or self.bookmark.must_end):
             wait = math.inf if self._alarm is None else self._alarm - time.monotonic()
             if received := self.bus.receive(min(wait, _WAKE_EVERY)):
                 self._dispatch(received)

@@ -25,6 +25,7 @@ def test_a_launch_records_a_segmentation_fault_in_a_log_that_verifies_and_export
     [
         ("planner", "/circle/planner", ["--speed", "max"]),
         ("planner", "/circle/planner", ["--realtime", "--speed", "2"]),
+        ("slowly", "/circle/planner", ["--realtime", "--speed", "2"]),
         ("follower", "/circle/controller", ["--speed", "max"]),
         ("segfault", "/circle/planner", ["--speed", "max"]),
     ],
