@@ -2,17 +2,15 @@
 
 import os
 import re
-from collections import defaultdict
 from collections.abc import Collection, Sequence
 from pathlib import Path
-from typing import Any
 
 import msgspec
 from msgspec.structs import replace
 
 from geofriends.launch.bench.folder import Folder, Origins, Settings
 from geofriends.launch.bench.jobs import Job
-from geofriends.launch.bench.rows import Row, Scoring
+from geofriends.launch.bench.rows import Row, Scoring, grouped
 from geofriends.msgs.errors import UserError
 from geofriends.msgs.game import ROLES
 
@@ -72,7 +70,7 @@ def joined(old: Folder, now: Settings, jobs: Sequence[Job]) -> Settings:
         "planners": same_names("planner", planners, now.planners),
         "followers": same_names("follower", then.followers, now.followers),
         "files": _same_files(then, now),
-        "parameters": _by_kind(then) == _by_kind(now) if is_first else _same_parameters(old, now, jobs),
+        "parameters": _same_by_kind(then, now) if is_first else _same_parameters(old, now, jobs),
         "score": then.score == now.score,
     }
     if differing := [name for name in same if not same[name]]:
@@ -124,12 +122,10 @@ def _same_files(then: Settings, now: Settings) -> bool:
 
 def _same_parameters(old: Folder, now: Settings, jobs: Sequence[Job]) -> bool:
     """A node that the folder does not list had its defaults, unless it has not played yet."""
-    played = defaultdict(set)
-    for row in old.rows.values():
-        if not row.from_format:
-            played[_who(row)].add(row.character)
+    played = grouped((row for row in old.rows.values() if not row.from_format), _who)
+    roles = {who: {row.character for row in own} for who, own in played.items()}
     for job in _unlike(jobs):
-        characters = played[who := _who(job.lost)]
+        characters = roles.get(who := _who(job.lost), set())
         for spec in job.composition.nodes:
             before, after = (each.parameters.get(f"{who}: {spec.name}") for each in (old.settings, now))
             has_played = job.lost.character in characters or (characters and spec.kind == "simulator")
@@ -138,11 +134,10 @@ def _same_parameters(old: Folder, now: Settings, jobs: Sequence[Job]) -> bool:
     return True
 
 
-def _by_kind(settings: Settings) -> dict[tuple[str, str], list[Any]]:
+def _same_by_kind(then: Settings, now: Settings) -> bool:
     """Format 1 did not tell one planner's or character's nodes from another's."""
-    values = defaultdict[tuple[str, str], list[Any]](list)
-    for node, parameters in settings.parameters.items():
-        for name, value in parameters.items():
-            if value not in (known := values[node.rpartition("/")[2], name.rpartition(".")[2]]):
-                known.append(value)
-    return values
+    before, after = (
+        [(node.split("/")[-1], name.split(".")[-1], own[name]) for node, own in each.items() for name in own]
+        for each in (then.parameters, now.parameters)
+    )
+    return all(each in before and each in after for each in before + after)

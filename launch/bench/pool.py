@@ -1,11 +1,11 @@
 """Plays jobs on this machine's cores or on a Dask cluster, each in a sandbox."""
 
-import contextlib
 import hashlib
 import logging
 import os
-import queue
-from collections.abc import Generator, Iterator, Sequence
+import threading
+from collections import defaultdict
+from collections.abc import Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 
@@ -18,41 +18,23 @@ from geofriends.launch.bench.sources import travelling_files
 from geofriends.msgs.errors import UserError
 
 _CONNECT_SECONDS = 10
-
-
-class _Sandboxes:
-    """One for each thread that is playing."""
-
-    def __init__(self) -> None:
-        self._idle: queue.SimpleQueue[Sandbox] = queue.SimpleQueue()
-        self.all: list[Sandbox] = []
-
-    @contextlib.contextmanager
-    def borrow(self) -> Iterator[Sandbox]:
-        try:
-            sandbox = self._idle.get_nowait()
-        except queue.Empty:
-            self.all.append(sandbox := Sandbox())
-        try:
-            yield sandbox
-        finally:
-            self._idle.put(sandbox)
-
-    def play(self, job: Job) -> Outcome:
-        with self.borrow() as sandbox:
-            return sandbox.play(job)
+_on_worker = defaultdict[int, Sandbox](Sandbox)  # by thread
 
 
 def play_here(jobs: Sequence[Job], processes: int) -> Generator[Outcome, None, None]:
     """Outcomes as they come."""
-    sandboxes, threads = _Sandboxes(), ThreadPoolExecutor(processes)
+    sandboxes, threads = defaultdict[int, Sandbox](Sandbox), ThreadPoolExecutor(processes)
     try:
-        futures = as_completed([threads.submit(sandboxes.play, job) for job in jobs])
+        futures = as_completed(threads.submit(_play, job, sandboxes) for job in jobs)
         yield from (future.result() for future in futures)
     finally:
         threads.shutdown(wait=False, cancel_futures=True)
-        for sandbox in sandboxes.all:
+        for sandbox in list(sandboxes.values()):
             sandbox.close()
+
+
+def _play(job: Job, sandboxes: dict[int, Sandbox]) -> Outcome:
+    return sandboxes[threading.get_ident()].play(job)
 
 
 def play_on_cluster(jobs: Sequence[Job], address: str) -> Generator[Outcome, None, None]:
@@ -89,9 +71,6 @@ def play_on_cluster(jobs: Sequence[Job], address: str) -> Generator[Outcome, Non
             yield msgspec.msgpack.decode(row, type=Row), log
 
 
-_on_worker = _Sandboxes()
-
-
 def _bundle(files: list[Path]) -> bytes:
     return msgspec.msgpack.encode({str(file): (file.read_bytes(), file.stat().st_mode) for file in files})
 
@@ -102,24 +81,20 @@ def _moved(plugin: str, moved: dict[str, Path]) -> str:
 
 
 def _play_packed(packed: bytes, bundle: bytes) -> tuple[bytes, bytes]:
-    job = msgspec.msgpack.decode(packed, type=Job)
-    with _on_worker.borrow() as sandbox:
-        root = sandbox.folder / hashlib.sha256(bundle).hexdigest()[:16]
-        files = msgspec.msgpack.decode(bundle, type=dict[str, tuple[bytes, int]])
-        moved = {name: root / Path(os.path.normpath(name)).relative_to("/") for name in files}
-        for name, path in moved.items():
-            data, mode = files[name]
-            if not path.exists() or path.stat().st_size != len(data):
-                path.parent.mkdir(parents=True, exist_ok=True)
-                path.write_bytes(data)
-                path.chmod(mode & 0o700)
-        job.world = str(moved.get(job.world, job.world))
-        job.composition.planners = {
-            who: _moved(spec, moved) for who, spec in job.composition.planners.items()
-        }
-        for node in job.composition.nodes:
-            node.follower = _moved(node.follower, moved)
-        row, log = sandbox.play(job)
+    job, sandbox = msgspec.msgpack.decode(packed, type=Job), _on_worker[threading.get_ident()]
+    root = sandbox.folder / hashlib.sha256(bundle).hexdigest()[:16]
+    moved: dict[str, Path] = {}
+    for name, (data, mode) in msgspec.msgpack.decode(bundle, type=dict[str, tuple[bytes, int]]).items():
+        moved[name] = path = root / Path(os.path.normpath(name)).relative_to("/")
+        if not path.exists() or path.stat().st_size != len(data):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(data)
+            path.chmod(mode & 0o700)
+    job.world = str(moved.get(job.world, job.world))
+    job.composition.planners = {who: _moved(spec, moved) for who, spec in job.composition.planners.items()}
+    for node in job.composition.nodes:
+        node.follower = _moved(node.follower, moved)
+    row, log = sandbox.play(job)
     if "ModuleNotFoundError" in row.error or "FileNotFoundError" in row.error:
         raise UserError(
             f"on a worker, {row.error}; install it there, or name it in the planner's `data_files`"

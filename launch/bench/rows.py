@@ -1,12 +1,16 @@
 """The row that each run of a benchmark leaves."""
 
 import hashlib
-from typing import Any
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
 
 import msgspec
 from msgspec import Struct
 
 from geofriends.launch.graph.summary import Summary
+
+K = TypeVar("K")
+V = TypeVar("V")
 
 
 class Row(Summary, omit_defaults=True):
@@ -54,3 +58,10 @@ Key = tuple[str, int, str, str, int]
 
 def key_of(row: Row) -> Key:
     return row.world, row.level, row.planner, row.variant, row.seed
+
+
+def grouped(items: Iterable[V], key: Callable[[V], K]) -> dict[K, list[V]]:
+    groups: dict[K, list[V]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return groups

@@ -23,9 +23,7 @@ class Fingerprint(Struct):
     """Hashes and versions, by names that are the same on every machine."""
 
     world: dict[str, str]  # the level file, and the official game if that plays
-    planners: dict[
-        str, str
-    ]  # their and the followers' code and data files, and the libraries that they import
+    planners: dict[str, str]  # their and the followers' code, data files and libraries
     code: str
     versions: dict[str, str]
 
@@ -42,11 +40,8 @@ class Fingerprint(Struct):
         for name, version in self.versions.items():
             if other.versions[name] != version:
                 return f"a worker has {name} {other.versions[name]}, and this machine has {version}"
-        return (
-            "geofriends' code has changed, or is not the same on a worker"
-            if self.code != other.code
-            else None
-        )
+        changed = "geofriends' code has changed, or is not the same on a worker"
+        return changed if self.code != other.code else None
 
 
 def fingerprint(world: str, composition: Composition, registry: Registry | None = None) -> Fingerprint:
@@ -64,9 +59,8 @@ def fingerprint(world: str, composition: Composition, registry: Registry | None 
         for owner, plugin in plugins.items():
             for file, digest in plugin.hashes().items():
                 name = owner + file  # which a partner's file may have too
-                files[name if files.get(name, digest) == digest else f"the {node.character}'s {name}"] = (
-                    digest
-                )
+                clashes = files.get(name, digest) != digest
+                files[f"the {node.character}'s {name}" if clashes else name] = digest
             files |= plugin.code.libraries() if plugin.code else {}
     level_file = {} if world in BUNDLED else {Path(world).name: file_hash(Path(world))}
     if kit := composition.kit:

@@ -3,12 +3,11 @@
 import itertools
 import math
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from geofriends.launch.bench.rows import Row
+from geofriends.launch.bench.rows import Row, grouped
 from geofriends.launch.graph.composition import Composition, line_up_each, resolved
 from geofriends.launch.graph.description import Description, given_twice
 from geofriends.msgs.errors import UserError
@@ -93,13 +92,13 @@ def _swept_and_set(swept: str, fixed: str) -> UserError:
 
 def unmoved(rows: Iterable[Row]) -> list[str]:
     """The planners whose variants all played alike. Which follower gets a plan may show only in play."""
-    variants: dict[str, set[str]] = defaultdict(set)
-    outcomes: dict[tuple[str, str, int, int], set[tuple[int, int, str]]] = defaultdict(set)
-    for row in rows:
-        variants[row.planner].add(row.variant)
-        outcomes[row.planner, row.world, row.level, row.seed].add((row.frames, row.diamonds, row.error))
-    moved = {key[0] for key, each in outcomes.items() if len(each) > 1}
-    return [planner for planner, each in variants.items() if len(each) > 1 and planner not in moved]
+    return [
+        planner
+        for planner, own in grouped(rows, lambda row: row.planner).items()
+        if len({row.variant for row in own}) > 1
+        and len({(row.world, row.level, row.seed) for row in own})
+        == len({(row.world, row.level, row.seed, row.frames, row.diamonds, row.error) for row in own})
+    ]
 
 
 def name_followers(specs: Sequence[str]) -> dict[str, str]:

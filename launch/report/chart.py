@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from geofriends.launch.bench.rows import grouped
 from geofriends.launch.report.sections import GAMES
 from geofriends.launch.report.stats import Estimate
 from geofriends.launch.report.table import Line
@@ -33,8 +34,7 @@ _STYLE: Any = {
 
 
 class NoMatplotlib(UserError):
-    def __init__(self) -> None:
-        super().__init__("for a chart, `pip install 'geofriends[plot]'` and run this again")
+    pass
 
 
 def check_suffix(path: Path) -> None:
@@ -48,16 +48,13 @@ def save_chart(lines: Sequence[Line], path: Path) -> None:
         import matplotlib
         from matplotlib.figure import Figure
     except ModuleNotFoundError:
-        raise NoMatplotlib from None
+        raise NoMatplotlib("for a chart, `pip install 'geofriends[plot]'` and run this again") from None
 
     lines = [line for line in lines if line.seconds]
-    worlds = [
-        [line for line in lines if line.world == name] for name in dict.fromkeys(e.world for e in lines)
-    ]
+    worlds = grouped(lines, lambda line: line.world).values()
     players = list(dict.fromkeys(line.player for line in lines))
-    heights = [
-        0.9 + 0.2 * min(_MOST_TOTALS, len(_totals(own))) if _is_crowded(own) else 2.6 for own in worlds
-    ]
+    totals = [min(_MOST_TOTALS, sum(line.level is None for line in own)) for own in worlds]
+    heights = [0.9 + 0.2 * n if _is_crowded(own) else 2.6 for own, n in zip(worlds, totals, strict=True)]
     with matplotlib.rc_context(_STYLE):
         figure = Figure(figsize=(6.3, sum(heights)), layout="constrained")
         panels = figure.subplots(len(worlds), squeeze=False, height_ratios=heights)[:, 0]
@@ -73,10 +70,6 @@ def save_chart(lines: Sequence[Line], path: Path) -> None:
         with replacing(path) as draft:
             suffix = path.suffix.lower()
             figure.savefig(draft, format=suffix[1:], dpi=300, metadata=_METADATA[suffix])
-
-
-def _totals(lines: Sequence[Line]) -> list[Line]:
-    return [line for line in lines if line.level is None]
 
 
 def _is_crowded(lines: Sequence[Line]) -> bool:
@@ -119,7 +112,7 @@ def _draw_levels(axes: Any, lines: Sequence[Line], names: dict[str, str], styled
 
 def _draw_totals(axes: Any, lines: Sequence[Line], names: dict[str, str]) -> None:
     levels = max(line.levels for line in lines)
-    totals = {e.player: e.seconds for e in _totals(lines) if e.seconds and e.levels == levels}
+    totals = {e.player: e.seconds for e in lines if e.level is None and e.seconds and e.levels == levels}
     best = sorted(totals, key=lambda player: totals[player].mean)[:_MOST_TOTALS]
     shown = {player: total for player, total in totals.items() if player in best}
     means, places = [total.mean for total in shown.values()], range(len(shown))

@@ -1,13 +1,12 @@
 """Each player against a baseline, in pairs of runs that have the same level and seed."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
 from operator import add
 from typing import Literal
 
-from geofriends.launch.bench.rows import Row
+from geofriends.launch.bench.rows import Row, grouped
 from geofriends.launch.report.players import Run
 from geofriends.launch.report.stats import Estimate, per_level, sign_test
 from geofriends.launch.report.table import figure
@@ -37,11 +36,9 @@ class Difference:
 
 def compare(runs: Sequence[Run], baseline: str | None) -> tuple[list[Difference], list[str]]:
     """With notes on what could not be paired. Without a baseline, each world's first player is that."""
-    worlds: dict[str, dict[str, list[Run]]] = defaultdict(lambda: defaultdict(list))
-    for run in runs:
-        worlds[run.world][run.player].append(run)
     differences, notes = [], []
-    for world, players in worlds.items():
+    for world, played in grouped(runs, lambda run: run.world).items():
+        players = grouped(played, lambda run: run.player)
         base = baseline or next(iter(players))
         if base not in players:
             notes.append(f"{base} did not play {world}, so nothing is compared there.")
@@ -49,13 +46,11 @@ def compare(runs: Sequence[Run], baseline: str | None) -> tuple[list[Difference]
         partners = {_situation(run.row): run for run in players.pop(base)}
         levels, sums = list[Difference](), []
         for player, own in players.items():
-            strata: dict[int, Pairs] = defaultdict(list)
-            for run in own:
-                if partner := partners.get(_situation(run.row)):
-                    strata[run.row.level].append((run, partner))
-            if (paired := sum(map(len, strata.values()))) < max(len(own), len(partners)):
+            pairs = [(run, partner) for run in own if (partner := partners.get(_situation(run.row)))]
+            strata = grouped(pairs, lambda pair: pair[0].row.level)
+            if len(pairs) < max(len(own), len(partners)):
                 notes.append(
-                    f"On {world}, {paired} of the {len(own)} runs of {player} are paired with the "
+                    f"On {world}, {len(pairs)} of the {len(own)} runs of {player} are paired with the "
                     f"{len(partners)} of {base}. "
                     "A pair has the same level, seed, time limit and number of diamonds."
                 )
@@ -80,7 +75,6 @@ def _difference(scope: Scope, strata: list[Pairs]) -> Difference:
     wins = [run.row.completed - base.row.completed for pairs in strata for run, base in pairs]
     run, base = strata[0][0]
     gained, lost = wins.count(1), wins.count(-1)
-    is_alike = run.scoring == base.scoring
     return Difference(
         run.world,
         scope,
@@ -94,5 +88,5 @@ def _difference(scope: Scope, strata: list[Pairs]) -> Difference:
         lost=lost,
         completed_p=sign_test(gained, lost) if scope != "per level" and len(wins) > 1 else None,
         seconds=of("charged_seconds"),
-        score=of("score") if is_alike else None,
+        score=of("score") if run.scoring == base.scoring else None,
     )

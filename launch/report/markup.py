@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from rich.cells import cell_len
 
@@ -39,7 +39,7 @@ class Table:
 class Document:
     tables: list[Table]
     notes: list[str]
-    worst: list[tuple[str, str]] = field(default_factory=list)  # each in words, and a path or a command
+    worst: list[tuple[str, str]]  # each in words, and a path or a command
 
 
 def plain(document: Document) -> Iterator[str]:

@@ -2,13 +2,13 @@
 
 import itertools
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 from pathlib import Path
 
 from geofriends.launch.bench.folder import Folder
-from geofriends.launch.bench.rows import Row, Scoring
+from geofriends.launch.bench.rows import Row, Scoring, grouped
 from geofriends.msgs.errors import UserError, unknown
 
 
@@ -53,21 +53,18 @@ def side_by_side(folders: dict[str, Folder]) -> list[Run]:
         for source, folder in folders.items()
         for run in runs_of(in_order(folder.rows.values()), folder.settings.score, folder.builds[0], source)
     ]
-    sources: dict[str, set[str]] = defaultdict(set)
-    files: dict[str, dict[str, str]] = defaultdict(dict)
-    hashes = {(run.source, run.world): "" for run in runs}
-    for source, world in hashes:
-        hashes[source, world] = folders[source].settings.level_file(world)
-        files[world].setdefault(hashes[source, world], source)
-    for run in runs:
-        sources[run.row.planner].add(run.source)
+    planners = grouped(runs, lambda run: run.row.planner)
+    sources = {planner: {run.source for run in own} for planner, own in planners.items()}
     # A planner's own name may have a slash, and so look like another's with its folder.
     clash = any(f"{source}/{name}" in sources for name in sources for source in sources[name])
     for run in runs:
         if clash or len(sources[run.row.planner]) > 1:
             run.player = f"{run.source}/{run.player}"
-        if len(files[run.world]) > 1:
-            run.world = f"{run.world} (as in {files[run.world][hashes[run.source, run.world]]})"
+    for world, played in grouped(runs, lambda run: run.world).items():
+        hashes = {source: folder.settings.level_file(world) for source, folder in folders.items()}
+        if len(files := {hashes[run.source]: run.source for run in reversed(played)}) > 1:
+            for run in played:
+                run.world = f"{world} (as in {files[hashes[run.source]]})"
     return runs
 
 
@@ -87,22 +84,16 @@ def find_player(name: str, runs: Sequence[Run]) -> str:
     players = {run.player: run for run in runs}
     if name in players:
         return name
-    aliases = {
-        player: {
-            run.source,
-            run.row.planner,
-            run.row.variant,
-            run.row.player,
-            f"{run.source}/{run.row.player}",
-        }
-        for player, run in players.items()
-    }
-    found = [player for player in players if name and name.rstrip("/") in aliases[player]]
+    found = [player for player, run in players.items() if name and name.rstrip("/") in _aliases(run)]
     if len(found) > 1:
         raise UserError(f"--baseline {name} could be {' or '.join(map(repr, found))}")
     if not found:
         raise unknown("player", name, {*players, *(run.source for run in runs)})
     return found[0]
+
+
+def _aliases(run: Run) -> set[str]:
+    return {run.source, run.row.planner, run.row.variant, run.row.player, f"{run.source}/{run.row.player}"}
 
 
 def caveats(runs: Sequence[Run], folders: dict[str, Folder]) -> Iterator[str]:
@@ -112,20 +103,15 @@ def caveats(runs: Sequence[Run], folders: dict[str, Folder]) -> Iterator[str]:
     if len({run.row.game for run in runs}) > 1:
         yield "A difference between players in two games includes that between the games."
     known = {build: each for folder in folders.values() for build, each in folder.settings.builds.items()}
-    settings = {run.row.build: known[run.row.build] for run in runs}
-    if len({each.code for each in settings.values()}) > 1:
+    settings = [known[build] for build in dict.fromkeys(run.row.build for run in runs)]
+    if len({each.code for each in settings}) > 1:
         yield "The runs were played by different versions of geofriends' own code."
-    versions: dict[str, dict[str, None]] = defaultdict(dict)
-    for shared in settings.values():
-        for name, version in shared.versions.items():
-            versions[name][version] = None
-    if other := [f"{name} ({' and '.join(own)})" for name, own in versions.items() if len(own) > 1]:
+    used = grouped(dict.fromkeys(pair for each in settings for pair in each.versions.items()), itemgetter(0))
+    if other := [f"{name} ({' and '.join(v for _, v in own)})" for name, own in used.items() if len(own) > 1]:
         yield f"The runs differ in what they were played with: {', '.join(other)}."
     if len({run.scoring for run in runs}) > 1:
-        scores = {source: folder.settings.score for source, folder in folders.items()}
-        each = (
-            f"{name} has bonus {s.bonus:g} and {s.diamond_value:g} a diamond" for name, s in scores.items()
-        )
+        scores = ((name, folder.settings.score) for name, folder in folders.items())
+        each = (f"{name} has bonus {s.bonus:g} and {s.diamond_value:g} a diamond" for name, s in scores)
         yield f"Scores are compared only where they are worked out alike: {'; '.join(each)}."
     fixed = {source: _fixed(folder) for source, folder in folders.items()}
     if len(set(fixed.values())) > 1:

@@ -33,9 +33,6 @@ class Published(Struct, kw_only=True):
             raise ValueError("completed_runs is above runs")
 
 
-_COLUMNS = Published.__struct_fields__
-
-
 def read_published(path: Path, bonus: float, diamond_value: float) -> list[Line]:
     """Their scores are worked out with our constants, which the means determine exactly."""
     lines: dict[tuple[str, int, str], Line] = {}
@@ -45,12 +42,8 @@ def read_published(path: Path, bonus: float, diamond_value: float) -> list[Line]
         seconds, diamonds, score = row.mean_seconds, row.mean_diamonds, None
         if seconds is not None and diamonds is not None:
             score = bonus * max(0, row.time_limit - seconds) / row.time_limit + diamond_value * diamonds
-        mean_diamonds, mean_seconds, mean_score = (
-            None if v is None else Estimate(v) for v in (diamonds, seconds, score)
-        )
-        lines[key] = Line(
-            *key, row.runs, row.completed_runs, mean_diamonds, row.diamonds, mean_seconds, mean_score
-        )
+        caught, taken, scored = (None if v is None else Estimate(v) for v in (diamonds, seconds, score))
+        lines[key] = Line(*key, row.runs, row.completed_runs, caught, row.diamonds, taken, scored)
     return list(lines.values())
 
 
@@ -58,7 +51,7 @@ def _rows(path: Path) -> list[Published]:
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise UserError(f"{path}: larger than the limit of {MAX_FILE_BYTES:,} bytes")
-        sheet = Sheet(path, path.read_bytes(), _COLUMNS)
+        sheet = Sheet(path, path.read_bytes(), Published.__struct_fields__)
     except OSError as error:
         raise UserError(f"{path}: {error.strerror}") from None
     try:

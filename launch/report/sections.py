@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import fields
 from typing import Any
 
+from geofriends.launch.bench.rows import grouped
 from geofriends.launch.report.differences import Difference
 from geofriends.launch.report.markup import Document, Table
 from geofriends.launch.report.stats import Estimate, wilson
@@ -30,8 +31,7 @@ def document(
     notes: Sequence[str] = (),
 ) -> Document:
     tables = []
-    for world in dict.fromkeys(line.world for line in lines):
-        own = [line for line in lines if line.world == world]
+    for world, own in grouped(lines, lambda line: line.world).items():
         levels = len({line.level for line in own} - {None})
         games = " and ".join(dict.fromkeys(GAMES[line.game] for line in own if line.game))
         rows = [_result(line, levels) for line in own if line.level is not None]
@@ -45,7 +45,7 @@ def document(
             sums = [_difference(each, levels) for each in compared if isinstance(each.level, str)]
             tables.append(Table(title, _DIFFERENCES, rows, sums))
     method = [_ON_RESULTS, _ON_DIFFERENCES] if differences else [_ON_RESULTS]
-    return Document(tables, [*method, *notes], [(_outcome(each), each.log or each.command) for each in worst])
+    return Document(tables, [*method, *notes], list(map(_outcome, worst)))
 
 
 def records(
@@ -57,14 +57,8 @@ def records(
         yield {"kind": "result", **_plain(line), "level": level, "completed_interval": share}
     yield from ({"kind": "difference", **_plain(each)} for each in differences)
     for each in worst:
-        names = {"world": each.run.world, "player": each.run.player}
-        yield {
-            "kind": "worst",
-            **each.run.row.as_result(True),
-            **names,
-            "log": each.log,
-            "command": each.command,
-        }
+        run, replay = each.run, {"log": each.log and str(each.log), "command": each.command}
+        yield {"kind": "worst", **run.row.as_result(True), "world": run.world, "player": run.player, **replay}
     yield from ({"kind": "note", "text": note} for note in notes)
 
 
@@ -130,8 +124,9 @@ def _p(value: float | None) -> str:
     return "" if value is None else "<0.001" if value < 0.001 else f"{value:.3f}"
 
 
-def _outcome(worst: Worst) -> str:
+def _outcome(worst: Worst) -> tuple[str, str]:
     run, row = worst.run, worst.run.row
     failure = row.error or f"failed with {row.diamonds} of {row.total_diamonds} diamonds"
     what = f"took {row.seconds:g} of {row.time_limit:g} s" if row.completed else failure
-    return f"{run.player} on {run.world}, level {row.level}, seed {row.seed}, in {GAMES[row.game]}: {what}"
+    where = f"{run.world}, level {row.level}, seed {row.seed}, in {GAMES[row.game]}"
+    return f"{run.player} on {where}: {what}", str(worst.log or worst.command)

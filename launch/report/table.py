@@ -1,13 +1,16 @@
 """Turns runs into the lines of a results table."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 from operator import add
+from typing import Any
 
+from geofriends.launch.bench.rows import grouped
 from geofriends.launch.report.players import Run
 from geofriends.launch.report.stats import Estimate, Figure, estimate
+
+_SUMMED = "runs completed diamonds total_diamonds seconds score planning crashed levels"
 
 
 @dataclass(frozen=True)
@@ -30,10 +33,7 @@ class Line:
 
 
 def measured(runs: Iterable[Run]) -> list[Line]:
-    groups: dict[tuple[str, int, str], list[Run]] = defaultdict(list)
-    for run in runs:
-        groups[run.world, run.row.level, run.player].append(run)
-    return [_line(group) for group in groups.values()]
+    return list(map(_line, grouped(runs, lambda run: (run.world, run.row.level, run.player)).values()))
 
 
 def figure(runs: Sequence[Run], name: str) -> Figure:
@@ -77,36 +77,15 @@ def beside(ours: Sequence[Line], others: Iterable[Line]) -> list[Line]:
 
 def with_totals(lines: Sequence[Line]) -> list[Line]:
     """By world and level, each world followed by its players' sums over the levels' means."""
-    worlds: dict[str, dict[str, list[Line]]] = defaultdict(lambda: defaultdict(list))
-    for line in lines:
-        worlds[line.world][line.player].append(line)
     table = []
-    for players in worlds.values():
-        table += sorted((line for own in players.values() for line in own), key=lambda line: line.level or 0)
-        table += map(_total, players.values())
+    for world in grouped(lines, lambda line: line.world).values():
+        players = grouped(world, lambda line: line.player).values()
+        table += sorted((line for own in players for line in own), key=lambda line: line.level or 0)
+        table += map(_total, players)
     return table
 
 
 def _total(lines: Sequence[Line]) -> Line:
-    return replace(
-        lines[0],
-        level=None,
-        runs=_count([line.runs for line in lines]),
-        completed=_count([line.completed for line in lines]),
-        diamonds=_sum([line.diamonds for line in lines]),
-        total_diamonds=sum(line.total_diamonds for line in lines),
-        seconds=_sum([line.seconds for line in lines]),
-        score=_sum([line.score for line in lines]),
-        planning=_sum([line.planning for line in lines]),
-        crashed=sum(line.crashed for line in lines),
-        levels=len(lines),
-    )
-
-
-def _count(counts: Sequence[int | None]) -> int | None:
-    return None if None in counts else sum(filter(None, counts))
-
-
-def _sum(estimates: Sequence[Estimate | None]) -> Estimate | None:
-    known = [each for each in estimates if each]
-    return reduce(add, known) if len(known) == len(estimates) else None
+    columns = {name: [getattr(line, name) for line in lines] for name in _SUMMED.split()}
+    sums: Any = {name: None if None in values else reduce(add, values) for name, values in columns.items()}
+    return replace(lines[0], level=None, **sums)
