@@ -71,10 +71,8 @@ def fingerprint(world: str, composition: Composition, registry: Registry | None 
 def travelling_files(world: str, planners: Iterable[str], followers: Iterable[str]) -> list[Path]:
     """What a worker on another machine needs a copy of."""
     registry = Registry(named := list(filter(is_file, planners)))
-    plugins: list[Plugin[Any]] = [
-        *(registry.plugins[registry.name_of(spec)] for spec in named),
-        *map(_follower, followers),
-    ]
+    plugins: list[Plugin[Any]] = [registry.plugins[registry.name_of(spec)] for spec in named]
+    plugins += map(_follower, followers)
     return [*([] if world in BUNDLED else [Path(world)]), *(f for each in plugins for f in each.files())]
 
 

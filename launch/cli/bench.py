@@ -88,8 +88,7 @@ def bench(
     from geofriends.launch.bench.rows import Row, Scoring, key_of
     from geofriends.launch.bench.store import Store
     from geofriends.launch.bench.variants import read_sweeps, unmoved
-    from geofriends.launch.report import chart, markup, table
-    from geofriends.launch.report import sections as report
+    from geofriends.launch.report import chart, markup, sections, table
     from geofriends.launch.report.players import in_order, runs_of
     from geofriends.launch.report.published import read_published
 
@@ -162,7 +161,7 @@ def bench(
 
     lines = lines_of(rows[key_of(job.lost)] for job in everything)
     if not json:
-        print(*markup.plain(report.document(lines)), sep="\n", flush=True)
+        print(*markup.plain(sections.document(lines)), sep="\n", flush=True)
     if out:
         try:
             chart.save_chart(lines_of(in_order(kept.values())), out / "chart.png")
