@@ -2,6 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import cache
 from itertools import groupby, product
 
 from msgspec.structs import replace
@@ -56,7 +57,7 @@ class Figure:
         self._frames = [state.frame for state in run.states]
         planners = dict.fromkeys(stint.planner for stint in _plans(run))
         self._styles = {name: index + run.is_recorded for index, name in enumerate(planners)}
-        self._dashed: dict[Stint, list[Marker]] = {}
+        self._markers_of = cache(self._dashed)
 
     def summary(self) -> Picture:
         """The whole run as it ended, over the first plan that was played of each planner."""
@@ -130,12 +131,8 @@ class Figure:
         steering = (each for role, each in self.run.plans.items() if not self.run.is_by_hand(role, frame))
         return [stint for history in steering if (stint := history.stint_at(frame)).planner]
 
-    def _markers_of(self, stint: Stint) -> list[Marker]:
-        if stint not in self._dashed:
-            self._dashed[stint] = [
-                symbols.dashed(each, self._styles[stint.planner]) for each in stint.markers
-            ]
-        return self._dashed[stint]
+    def _dashed(self, stint: Stint) -> list[Marker]:
+        return [symbols.dashed(each, self._styles[stint.planner]) for each in stint.markers]
 
     def _trails(self, until: State) -> Iterator[Marker]:
         """One for each stretch that an agent or a person played."""

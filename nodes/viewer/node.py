@@ -64,7 +64,7 @@ class ViewerNode(Node):
         self._last_snapshot = self._last_measure = time.monotonic()
         self._drivers: dict[Character, dict[Tab, Move]] = {who: {} for who in CHARACTERS}
         log = self._settings.log
-        self._server = Server(Recording(log) if log else self._live, self._settings.port)
+        self._server = Server((Recording(log) if log else self._live).serve, self._settings.port)
         if not log:
             self.tap = self._on_packet
             self.interruptible = False  # so that it hears of the crash that ends a launch

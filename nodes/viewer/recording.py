@@ -1,5 +1,6 @@
 """A log as the page's source."""
 
+import tempfile
 from collections.abc import Iterator
 from typing import Annotated
 
@@ -11,7 +12,7 @@ from geofriends.msgs.log.reader import Log
 from geofriends.nodes.viewer.entries import encode, setup_entry
 from geofriends.nodes.viewer.monitor import GraphMonitor
 from geofriends.nodes.viewer.narrator import Narrator, describe_crash
-from geofriends.nodes.viewer.spool import EpisodeWriter, Spool, SpooledEpisode
+from geofriends.nodes.viewer.spool import EpisodeWriter, SpooledEpisode
 from geofriends.nodes.viewer.tab import Tab
 
 
@@ -27,7 +28,7 @@ class Recording:
     def __init__(self, path: str) -> None:
         log, self._narrator, self._monitor = Log(path), Narrator(), GraphMonitor()
         try:
-            self._spool = Spool()
+            self._spool = tempfile.TemporaryFile()  # noqa: SIM115 (it lasts as long as the viewer)
             self._episodes = list(self._read(log))
         except OSError as error:
             raise UserError(f"cannot unpack {log.path} in the temporary folder: {error.strerror}") from None
@@ -48,8 +49,8 @@ class Recording:
             tab.answer(read.id, error=f"the recording has no episode {read.episode}")
             return
         episode = self._episodes[read.episode - 1]
-        place = episode.outline if read.frame is None else episode.window_at(read.frame)
-        tab.answer(read.id, self._spool.read(place))
+        stored = episode.outline if read.frame is None else episode.window_at(read.frame)
+        tab.answer(read.id, stored())
 
     def _read(self, log: Log) -> Iterator[SpooledEpisode]:
         writer: EpisodeWriter | None = None

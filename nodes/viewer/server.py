@@ -9,9 +9,9 @@ import logging
 import mimetypes
 import secrets
 import threading
+from collections.abc import Callable
 from http import HTTPStatus
 from pathlib import Path
-from typing import Protocol
 
 from websockets.datastructures import Headers
 from websockets.exceptions import ConnectionClosed
@@ -32,22 +32,16 @@ _HEADERS = {
 }
 
 
-class Source(Protocol):
-    """A live graph or a recording."""
-
-    def serve(self, tab: Tab) -> None:
-        """Talks with one tab, in a thread of its own, until it is closed."""
-
-
 class Server:
     """The secret in the address keeps out this machine's other users, as Host and Origin do other sites."""
 
-    def __init__(self, source: Source, port: int) -> None:
-        self._source, self._secret = source, secrets.token_urlsafe(12)
+    def __init__(self, talk: Callable[[Tab], None], port: int) -> None:
+        """`talk` serves one tab, in a thread of its own, until it is closed."""
+        self._talk, self._secret = talk, secrets.token_urlsafe(12)
         silent = logging.Logger("websockets", logging.CRITICAL)  # browsers open connections and drop them
         try:
             self._server = serve(
-                self._talk,
+                self._on_connection,
                 "127.0.0.1",
                 port,
                 process_request=self._route,
@@ -66,9 +60,9 @@ class Server:
     def close(self) -> None:
         self._server.shutdown()
 
-    def _talk(self, connection: ServerConnection) -> None:
+    def _on_connection(self, connection: ServerConnection) -> None:
         try:
-            self._source.serve(Tab(connection))
+            self._talk(Tab(connection))
         except ConnectionClosed:
             pass
         except Exception:

@@ -1,10 +1,9 @@
 """A recording's entries in a temporary file, from which any part of an episode is read back at once."""
 
-import bisect
-import tempfile
-import threading
+import os
 import zlib
-from typing import Any, Generic, NamedTuple, TypeVar
+from collections.abc import Callable
+from typing import IO, Any, Generic, NamedTuple, TypeVar
 
 import msgspec
 
@@ -12,6 +11,7 @@ from geofriends.msgs.game import Level
 from geofriends.nodes.viewer.entries import Entry, as_array
 
 T = TypeVar("T")
+Stored = Callable[[], msgspec.Raw]  # reads a value back, in any thread
 
 WINDOW = 1000  # frames that the page asks for at a time
 _LEAD = 400  # earlier frames that come with them, for the plots
@@ -19,24 +19,10 @@ _LAG = 100  # frames by which a controller's messages may trail the states
 _OVERVIEW = 5000  # the most marks, and points of the trail, that stand for a whole episode
 
 
-class Place(NamedTuple):
-    offset: int
-    size: int
-
-
-class Spool:
-    def __init__(self) -> None:
-        self._file = tempfile.TemporaryFile()  # noqa: SIM115 (it lasts as long as the viewer)
-        self._lock = threading.Lock()
-
-    def write(self, value: object) -> Place:
-        offset = self._file.tell()
-        return Place(offset, self._file.write(zlib.compress(msgspec.json.encode(value), 1)))
-
-    def read(self, place: Place) -> msgspec.Raw:
-        with self._lock:
-            self._file.seek(place.offset)
-            return msgspec.Raw(zlib.decompress(self._file.read(place.size)))
+def _store(spool: IO[bytes], value: object) -> Stored:
+    offset, size = spool.tell(), spool.write(zlib.compress(msgspec.json.encode(value), 1))
+    spool.flush()
+    return lambda: msgspec.Raw(zlib.decompress(os.pread(spool.fileno(), size, offset)))
 
 
 class _Sample(Generic[T]):
@@ -56,21 +42,19 @@ class _Sample(Generic[T]):
 
 class SpooledEpisode(NamedTuple):
     title: str
-    outline: Place  # what the page needs to know of the whole episode
-    starts: list[int]  # each window's first frame
-    windows: list[Place]
+    outline: Stored  # what the page needs to know of the whole episode
+    windows: dict[int, Stored]  # by their first frame
 
-    def window_at(self, frame: int) -> Place:
-        return self.windows[max(0, bisect.bisect_right(self.starts, frame) - 1)]
+    def window_at(self, frame: int) -> Stored:
+        return self.windows[max((start for start in self.windows if start <= frame), default=0)]
 
 
 class EpisodeWriter:
     """Holds little more than one window at a time."""
 
-    def __init__(self, spool: Spool, level: Level) -> None:
+    def __init__(self, spool: IO[bytes], level: Level) -> None:
         self._spool, self._level = spool, level
-        self._starts: list[int] = []
-        self._windows: list[Place] = []
+        self._windows: dict[int, Stored] = {}
         self._start = 0
         self._pending: list[tuple[int, tuple[str, str], bytes]] = []
         self._first: int | None = None
@@ -104,7 +88,7 @@ class EpisodeWriter:
         level = self._level
         name = f"{level.world.rpartition('/')[2]}, level {level.number}, seed {level.seed}"
         title = f"{self._outcome(is_cut)}{', with the keyboard' * self._by_hand} · {name}"
-        return SpooledEpisode(title, self._spool.write(outline), self._starts, self._windows)
+        return SpooledEpisode(title, _store(self._spool, outline), self._windows)
 
     def _summarise(self, entry: Entry) -> None:
         value = entry.value
@@ -142,8 +126,7 @@ class EpisodeWriter:
         """The last window has no `end`. Each begins with what still holds from those before it."""
         entries = as_array(data for frame, _, data in self._pending if end is None or frame < end)
         window = {"start": self._start, "end": end, "entries": msgspec.Raw(entries)}
-        self._starts.append(self._start)
-        self._windows.append(self._spool.write(window))
+        self._windows[self._start] = _store(self._spool, window)
         if end is not None:
             standing = {each[1]: each for each in self._pending if each[0] < end - _LEAD}
             self._pending = [*standing.values(), *(each for each in self._pending if each[0] >= end - _LEAD)]

@@ -38,7 +38,7 @@ def view(page):
     servers = []
 
     def view(path):
-        servers.append(Server(Recording(str(path)), 0))
+        servers.append(Server(Recording(str(path)).serve, 0))
         page.goto(servers[-1].url)
 
     yield view

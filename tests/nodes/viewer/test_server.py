@@ -74,7 +74,7 @@ def test_a_tab_that_reads_nothing_and_a_stopped_viewer_change_no_run(gf, tmp_pat
 def test_no_hosts_name_is_looked_up(monkeypatch):
     for name in ("getfqdn", "gethostbyaddr"):
         monkeypatch.delattr(socket, name)
-    server = Server(Live(), 0)
+    server = Server(Live().serve, 0)
     assert status(server.url) == 200
     server.close()
 
