@@ -1,6 +1,6 @@
 """`--follower`: a bundled planner's plans, played by a user's code."""
 
-from support import EXAMPLES, FAULTY, messages
+from support import EXAMPLES, FAULTY, messages, small_room
 
 BANG = f"{EXAMPLES / 'bang_bang.py'}:BangBang"
 FLAT = EXAMPLES / "flat.xml"
@@ -23,7 +23,10 @@ def test_a_subclass_of_a_bundled_follower_takes_its_place_and_its_parameters(gf,
         "        self.note(f'kp {self.parameters.kp:g}')\n"
         "        return super().step(state)\n"
     )
-    gf.play("circle", "--world", FLAT, "--follower", "mine.py:Mine", "controller.kp:=7", "--record", "r.mcap")
+    world = small_room(tmp_path, "circle")
+    gf.play(
+        "circle", "--world", world, "--follower", "mine.py:Mine", "controller.kp:=7", "--record", "r.mcap"
+    )
     assert all("kp 7" in each["notes"] for each in messages(tmp_path / "r.mcap", "/circle/status"))
 
 
