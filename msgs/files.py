@@ -1,4 +1,4 @@
-"""Writes a file so that a failure leaves the old one whole."""
+"""Reads a file of limited size, and writes one so that a failure leaves the old one whole."""
 
 import contextlib
 import os
@@ -7,7 +7,26 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from geofriends.msgs.errors import already_exists
+from geofriends.msgs.errors import UserError, already_exists
+
+
+@contextlib.contextmanager
+def contents(path: Path, name: str, limit: int) -> Iterator[bytes]:
+    """For the block to decode. Whatever is wrong with the file is reported under its `name`."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(limit + 1)
+        if len(data) > limit:
+            raise ValueError(f"larger than the limit of {limit:,} bytes")
+        yield data
+    except OSError as error:
+        raise UserError(f"{name}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise UserError(f"{name}: not UTF-8 text; save it as UTF-8") from None
+    except RecursionError:
+        raise UserError(f"{name}: nested too deeply") from None
+    except (ValueError, UserError) as error:
+        raise UserError(f"{name}: {error}") from None
 
 
 def is_device(path: Path) -> bool:

@@ -103,7 +103,7 @@ def dump(
     # People pause in order to tune, and the next run should not start paused for that.
     for clock in nodes.keys() & {"/simulator", "/player"}:
         nodes[clock].pop("paused", None)
-    print(params_file.dump(nodes), end="")
+    print(as_yaml({each: params_file.section_for(nodes[each]) for each in names}, whole=True, to_edit=True))
 
 
 @param.command()

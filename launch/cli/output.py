@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 # Text such as 1e3 or 089 needs quotes in YAML 1.2, which PyYAML does not know.
 _NUMERAL = re.compile(r"[-+]?(\.?\d[\d_.]*([eE][-+]?\d+)?|0[oxb][\da-fA-F_]+)$")
+_LIST = "tag:yaml.org,2002:seq"
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -31,8 +32,11 @@ def as_json(value: Any) -> str:
     return msgspec.json.encode(value).decode()
 
 
-def as_yaml(value: Any, whole: bool = False) -> str:
-    """Bytes are shown by their length, unless the text must be `whole` enough to be read back."""
+def as_yaml(value: Any, whole: bool = False, to_edit: bool = False) -> str:
+    """Bytes are shown by their length, unless the text must be `whole` enough to be read back.
+
+    Text `to_edit` has a line for each key.
+    """
     import yaml
 
     class Dumper(yaml.SafeDumper):
@@ -42,12 +46,14 @@ def as_yaml(value: Any, whole: bool = False) -> str:
     Dumper.add_implicit_resolver("tag:yaml.org,2002:float", _NUMERAL, None)
     if not whole:
         Dumper.add_representer(bytes, lambda dumper, data: dumper.represent_str(f"<{len(data)} bytes>"))
+    if to_edit:
+        Dumper.add_representer(list, lambda dumper, data: dumper.represent_sequence(_LIST, data, True))
     is_nested = isinstance(value, dict) and any(isinstance(v, dict | list | tuple) for v in value.values())
-    flow = None if is_nested else False  # None puts each innermost collection on one line
+    flow = None if is_nested and not to_edit else False  # None puts each innermost collection on one line
     text = yaml.dump(
         value, None, Dumper, sort_keys=False, default_flow_style=flow, width=120, allow_unicode=True
     )
-    return text.removesuffix("...\n").rstrip()
+    return text.removesuffix("\n").removesuffix("\n...")
 
 
 def progress_bar() -> "Progress":

@@ -11,6 +11,7 @@ from msgspec import Meta, Struct, field
 
 from geofriends.launch.graph.pairs import is_pair, singly
 from geofriends.msgs.errors import UserError, unknown
+from geofriends.msgs.files import contents
 from geofriends.msgs.game import CHARACTERS, ROLES, characters_of
 from geofriends.msgs.graph import NodeSpec
 from geofriends.nodes.runtime.kinds import KINDS, PER_CHARACTER, make_node
@@ -201,40 +202,24 @@ def _is_team(planners: Sequence[str]) -> bool:
 def load_description(source: str) -> Description:
     """Opens a launch file, or a bundled one by its name. Paths in it are relative to it."""
     path = BUNDLED.get(source, Path(source).expanduser())
-    try:
-        with path.open("rb") as file:
-            data = file.read(MAX_FILE_BYTES + 1)
-        if len(data) > MAX_FILE_BYTES:
-            raise ValueError(f"larger than the limit of {MAX_FILE_BYTES:,} bytes")
+    if not path.exists():
+        raise unknown("launch file", source, BUNDLED)
+    with contents(path, source, MAX_FILE_BYTES) as data:
         description = msgspec.convert(tomllib.loads(data.decode("utf-8-sig")), Description)
-    except FileNotFoundError:
-        raise UserError(f"{unknown('launch file', source, BUNDLED)}") from None
-    except OSError as error:
-        raise UserError(f"{source}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise UserError(f"{source}: not UTF-8 text, which TOML must be; save it as UTF-8") from None
-    except RecursionError:
-        raise UserError(f"{source}: nested too deeply") from None
-    except ValueError as error:
-        raise UserError(f"{source}: {error}") from None
-
-    names = [spec.name for spec in description.nodes] + [program.name for program in description.programs]
-    if not names:
-        raise UserError(f"{source}: it has no [[node]]")
-    if twice := [name for name in names if names.count(name) > 1]:
-        raise UserError(f"{source}: {twice[0]} appears more than once")
-    controlled = [who for role in ROLES if f"/{role}/controller" in names for who in characters_of(role)]
-    if len(set(controlled)) < len(controlled):
-        raise UserError(f"{source}: a character has two controllers")
-    for spec in description.nodes:
-        try:
+        names = [spec.name for spec in description.nodes] + [program.name for program in description.programs]
+        if not names:
+            raise UserError("it has no [[node]]")
+        if twice := [name for name in names if names.count(name) > 1]:
+            raise UserError(f"{twice[0]} appears more than once")
+        controlled = [who for role in ROLES if f"/{role}/controller" in names for who in characters_of(role)]
+        if len(set(controlled)) < len(controlled):
+            raise UserError("a character has two controllers")
+        for spec in description.nodes:
             check_spec(spec)
             _flatten(spec)
-        except UserError as error:
-            raise UserError(f"{source}: {error}") from None
-        _anchor(spec, path.parent)
-        if spec.kind == "simulator" and controlled:
-            spec.parameters.setdefault("characters", controlled)
+            _anchor(spec, path.parent)
+            if spec.kind == "simulator" and controlled:
+                spec.parameters.setdefault("characters", controlled)
     for program in description.programs:
         program.folder = str(path.parent / program.folder)
     return description

@@ -10,14 +10,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from geofriends.launch.graph.description import absolute, given_twice, override
+from geofriends.launch.graph.description import MAX_FILE_BYTES, absolute, given_twice, override
 from geofriends.msgs.errors import UserError
+from geofriends.msgs.files import contents
 from geofriends.msgs.graph import NodeSpec
 from geofriends.nodes.runtime import reading
 from geofriends.nodes.runtime.kinds import parameters_of
 from geofriends.nodes.runtime.parameters import Parameters, short_name
 
-MAX_FILE_BYTES = 100_000
 KEY = "ros__parameters"
 FOR_PROGRAMS = "GF_PARAMS_FILES"  # the variable in which a launch names its files, a line each
 # What a benchmark or a picture chooses by its own options.
@@ -153,25 +153,8 @@ class ParameterFiles:
         return UserError(f"{' or '.join(sources)}, for {node}: {cause}")
 
 
-def dump(nodes: Mapping[str, Mapping[str, Any]]) -> str:
-    """The file that gives these nodes these values, with each group nested."""
-    import yaml
-
-    class Dumper(yaml.SafeDumper):
-        def represent_str(self, text: str) -> yaml.ScalarNode:
-            # PyYAML does not know that 1e3 or 089 would be read as a number.
-            style = None if reading.quoted(text) == text else "'"
-            return self.represent_scalar("tag:yaml.org,2002:str", text, style)
-
-    Dumper.add_representer(str, Dumper.represent_str)
-    Dumper.add_representer(
-        list, lambda self, data: self.represent_sequence("tag:yaml.org,2002:seq", data, True)
-    )
-    trees = {node: {KEY: _nested(values)} for node, values in nodes.items()}
-    return yaml.dump(trees, None, Dumper, sort_keys=False, allow_unicode=True, width=110)
-
-
-def _nested(values: Mapping[str, Any]) -> dict[str, Any]:
+def section_for(values: Mapping[str, Any]) -> dict[str, Any]:
+    """What stands under a node's name to give it these values, with each group nested."""
     tree: dict[str, Any] = {}
     for name, value in values.items():
         group, _, field = name.rpartition(".")
@@ -179,7 +162,7 @@ def _nested(values: Mapping[str, Any]) -> dict[str, Any]:
             tree.setdefault(group, {})[field] = value
         else:
             tree[name] = value
-    return tree
+    return {KEY: tree}
 
 
 def _flattened(tree: dict[Any, Any], parameters: Parameters, prefix: str = "") -> Iterator[tuple[str, str]]:
@@ -208,26 +191,14 @@ def _hint(name: str, known: Iterable[str]) -> str:
 
 
 def _read(source: str) -> list[_Section]:
-    try:
-        with Path(source).expanduser().open("rb") as file:
-            data = file.read(MAX_FILE_BYTES + 1)
-        if len(data) > MAX_FILE_BYTES:
-            raise ValueError(f"larger than the limit of {MAX_FILE_BYTES:,} bytes")
-        tree = reading.parse(data.decode(json.detect_encoding(data)))  # YAML has the encodings of JSON
-        if not tree:
+    with contents(Path(source).expanduser(), source, MAX_FILE_BYTES) as data:
+        if not (tree := reading.parse(data.decode(json.detect_encoding(data)))):  # YAML has JSON's encodings
             raise ValueError("it is empty")
-        sections = [_Section(source, *each) for each in _by_node(tree, "")]
-    except OSError as error:
-        raise UserError(f"{source}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise UserError(f"{source}: not UTF-8 text; save it as UTF-8") from None
-    except ValueError as error:
-        raise UserError(f"{source}: {error}") from None
-    seen = set()
-    for section in sections:
-        if (key := (absolute(section.pattern), section.is_general)) in seen:
-            raise UserError(f"{source}: {given_twice(section.pattern, section.pattern)}")
-        seen.add(key)
+        sections, seen = [_Section(source, *each) for each in _by_node(tree, "")], set()
+        for section in sections:
+            if (key := (absolute(section.pattern), section.is_general)) in seen:
+                raise given_twice(section.pattern, section.pattern)
+            seen.add(key)
     return sections
 
 

@@ -3,6 +3,7 @@
 import base64
 import json
 import re
+from collections.abc import Iterator
 from typing import Any
 
 import msgspec
@@ -31,7 +32,6 @@ _RECORDS = types.StructType, types.DataclassType, types.TypedDictType
 _ANY = types.AnyType()
 _PLAINER = {  # by a part of PyYAML's own words
     "character '\\t'": "found a tab, where YAML takes only spaces",
-    "another document": "found a second document; remove the `---`",
     "mapping values are not": "found a stray `:`; check the indentation, and the space after each colon",
     "<block mapping start>": "the indentation does not match the lines above",
 }
@@ -104,53 +104,45 @@ def parse(text: str) -> Any:
     """Maps, lists and text, with the meaning of bare words left open. Raises `ValueError`."""
     import yaml
 
-    def refusal(cause: object, mark: Any) -> ValueError:
-        return ValueError(f"line {mark.line + 1}: {cause}" if mark and "\n" in text.strip() else str(cause))
+    events = yaml.parse(text.rstrip().removesuffix("\n---"), yaml.BaseLoader)  # as `gf topic echo` ends
+    event: Any = None
 
-    class Loader(yaml.BaseLoader):
-        depth = 0
+    def values(depth: int) -> Iterator[Any]:
+        """Up to the end of the list, the map or the document that has just begun."""
+        nonlocal event
+        for event in events:
+            tag = (getattr(event, "tag", None) or "!").removeprefix("tag:yaml.org,2002:")
+            match type(event).__name__.removesuffix("Event"), tag:
+                case "SequenceEnd" | "MappingEnd" | "DocumentEnd", _:
+                    return
+                case "Alias", _:
+                    raise ValueError("aliases are not allowed")
+                case _ if depth == MAX_DEPTH:
+                    raise ValueError(f"it is nested too deeply: the limit is {MAX_DEPTH}")
+                case "Scalar", _ if event.implicit[0] or tag in ("int", "float", "bool", "null"):
+                    yield _Bare(event.value) if event.value else _BLANK
+                case "Scalar", "!" | "str":
+                    yield event.value
+                case "Scalar", "binary":
+                    yield base64.b64decode("".join(event.value.split()), validate=True)
+                case "SequenceStart", "!" | "seq":
+                    yield list(values(depth + 1))
+                case "MappingStart", "!" | "map":
+                    yield _as_map(values(depth + 1))
+                case _ if tag != "!":
+                    raise ValueError(f"the tag {event.tag} is not allowed")
 
-        def compose_node(self, parent: Any, index: Any) -> Any:
-            if self.check_event(yaml.AliasEvent):
-                raise refusal("aliases are not allowed", self.peek_event().start_mark)  # type: ignore[no-untyped-call]
-            if self.depth == MAX_DEPTH:
-                raise ValueError(f"it is nested too deeply: the limit is {MAX_DEPTH}")
-            self.depth += 1
-            node = super().compose_node(parent, index)
-            self.depth -= 1
-            return node
-
-    def data(node: yaml.Node) -> Any:
-        match node.id, node.tag.removeprefix("tag:yaml.org,2002:"):  # type: ignore[attr-defined]
-            case "scalar", "bare" | "int" | "float" | "bool" | "null":
-                return _Bare(node.value) if node.value else _BLANK
-            case "scalar", "str":
-                return node.value
-            case "scalar", "binary":
-                return base64.b64decode("".join(node.value.split()), validate=True)
-            case "sequence", "seq":
-                return [data(each) for each in node.value]
-            case "mapping", "map":
-                found: dict[Any, Any] = {}
-                for key, each in node.value:
-                    name, value = data(key), data(each)
-                    try:
-                        _put(found, name, value)
-                    except ValueError as error:
-                        raise refusal(error, key.start_mark) from None
-                return found
-        raise refusal(f"the tag {node.tag} is not allowed", node.start_mark)
-
-    Loader.add_implicit_resolver("bare", re.compile(""), None)
     try:
-        node = yaml.compose(text.rstrip().removesuffix("\n---"), Loader)  # `gf topic echo` ends with that
-    except yaml.MarkedYAMLError as error:
-        problem = error.problem or ""
-        plainer = next((words for sign, words in _PLAINER.items() if sign in problem), problem)
-        raise refusal(plainer, error.problem_mark) from None
-    except yaml.YAMLError as error:
-        raise ValueError(str(error).partition("\n")[0]) from None
-    return None if node is None else data(node)
+        found = list(values(0))
+        if isinstance(event := next(events, None), yaml.DocumentStartEvent):
+            raise ValueError("found a second document; remove the `---`")
+    except (ValueError, yaml.YAMLError) as error:
+        problem = getattr(error, "problem", str(error).partition("\n")[0])
+        cause = next((words for sign, words in _PLAINER.items() if sign in problem), problem)
+        mark = getattr(error, "problem_mark", event and event.start_mark)
+        line = f"line {mark.line + 1}: " if mark and "\n" in text.strip() else ""
+        raise ValueError(line + cause) from None
+    return found[0] if found else None
 
 
 def _in_flow(value: Any) -> str:
@@ -164,19 +156,16 @@ def _in_flow(value: Any) -> str:
     return str(value) if is_word else json.dumps(value, ensure_ascii=False)
 
 
-def _as_map(pairs: list[tuple[Any, Any]]) -> dict[Any, Any]:
+def _as_map(items: Iterator[Any]) -> dict[Any, Any]:
+    """From keys and values in turn."""
     found: dict[Any, Any] = {}
-    for key, value in pairs:
-        _put(found, key, value)
+    for key in items:
+        if isinstance(key, list | dict):
+            raise ValueError("a key must be a word or a number")
+        if key in found:
+            raise ValueError(f"the key {key!r} is given twice")
+        found[key] = next(items)
     return found
-
-
-def _put(found: dict[Any, Any], key: Any, value: Any) -> None:
-    if isinstance(key, list | dict):
-        raise ValueError("a key must be a word or a number")
-    if key in found:
-        raise ValueError(f"the key {key!r} is given twice")
-    found[key] = value
 
 
 def _meaning(word: str) -> Any:
@@ -194,7 +183,7 @@ def _fit(value: Any, wanted: types.Type) -> Any:
         if any(isinstance(each, _RECORDS) for each in options):
             keys = types.StrType()
         maps = *_RECORDS, types.DictType
-        return _as_map([(_key(k, keys), _fit(each, _part(options, k, maps))) for k, each in value.items()])
+        return _as_map(x for k, v in value.items() for x in (_key(k, keys), _fit(v, _part(options, k, maps))))
     meant = _meaning(value) if isinstance(value, _Bare) else value
     readings = [meant]
     if isinstance(meant, float) and meant.is_integer() and abs(meant) <= 2**53:

@@ -31,6 +31,7 @@ def test_what_echo_prints_reads_back():
         "no": ["off", "010", "1:30", "", "~", "a #b", "x\n---\ny", "08", "1e3", "-.5"],
         "n": [1e-7, 1e22, -3, None, True],
     }
+    assert parse_fields(as_yaml({"last": "wait..."})) == {"last": "wait..."}
     assert parse_fields(as_yaml(fields) + "\n---\n") == fields
     assert parse_fields("{data: !!binary AAE=}") == {"data": b"\0\1"}
 

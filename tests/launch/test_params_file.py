@@ -6,8 +6,9 @@ import yaml
 from msgspec import Struct
 
 from geofriends.launch.cli.entry import entry
+from geofriends.launch.cli.output import as_yaml
 from geofriends.launch.graph.description import load_launch
-from geofriends.launch.graph.params_file import ParameterFiles, dump
+from geofriends.launch.graph.params_file import ParameterFiles, section_for
 from geofriends.msgs import topics
 from geofriends.msgs.errors import UserError
 from geofriends.msgs.graph import NodeInfo
@@ -27,6 +28,10 @@ def files(tmp_path):
         return ParameterFiles([str(tmp_path / f"{number}.yaml") for number in range(len(texts))], **options)
 
     return write
+
+
+def dump(nodes):
+    return as_yaml({name: section_for(values) for name, values in nodes.items()}, whole=True, to_edit=True)
 
 
 def under(node, values):
