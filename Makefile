@@ -8,7 +8,7 @@ run: .venv/has-all
 	$(BIN)/gf launch circle
 
 test: .venv/has-test
-	$(BIN)/pytest -n 2
+	$(BIN)/pytest -n 2 --durations=20
 
 test-lowest: $(LOWEST)/has-test
 	$(LOWEST)/bin/pytest -n 2

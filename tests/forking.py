@@ -1,78 +1,80 @@
 """Runs `gf` in forks of a process that has imported it, because importing takes longer than most commands.
 
-A fork has its own folder, environment, outputs and exit status. The nodes that it starts are new processes.
+A fork has its own folder, environment, streams, signals and exit status. The nodes and workers that it
+starts are new interpreters.
 """
 
 import atexit
 import contextlib
 import gc
 import importlib
-import json
+import multiprocessing
 import os
 import pkgutil
 import signal
-import socket
 import subprocess
 import sys
 import tempfile
+import time
+from multiprocessing.connection import Connection
+from multiprocessing.reduction import recv_handle, send_handle
 
-LIBRARIES = ["matplotlib.figure", "rich.progress", "scipy.stats", "yaml"]  # that commands import as they run
+LIBRARIES = ["matplotlib.figure", "rich.progress", "scipy.stats", "yaml"]  # commands import these as they run
+POLL = 0.005  # seconds
 
 
 class Forks:
     def __init__(self):
-        self._socket, theirs = socket.socketpair()
+        self.connection, theirs = multiprocessing.Pipe()
         with theirs:
-            self._server = subprocess.Popen([sys.executable, "-P", __file__], stdin=theirs)
+            self._server = subprocess.Popen([sys.executable, "-P", __file__], stdin=theirs.fileno())
 
     def run(self, words, cwd, timeout):
-        """Like `subprocess.run`, with no input and with both outputs captured as text."""
-        with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
-            ours, theirs = socket.socketpair()
-            with ours, ours.makefile() as replies:
-                with theirs:
-                    socket.send_fds(self._socket, [b"."], [theirs.fileno(), out.fileno(), err.fileno()])
-                ours.settimeout(timeout)
-                ours.sendall(json.dumps([words, str(cwd), dict(os.environ)]).encode() + b"\n")
-                pid = int(replies.readline())
-                try:
-                    status = int(replies.readline())
-                except BaseException:
-                    with contextlib.suppress(ProcessLookupError):
-                        os.kill(pid, signal.SIGKILL)
-                    raise
-            out.seek(0)
-            err.seek(0)
-            return subprocess.CompletedProcess(words, status, out.read(), err.read())
+        """Like `subprocess.run`, with an empty input and with both outputs captured as text."""
+        with contextlib.ExitStack() as stack:
+            files = [stack.enter_context(tempfile.TemporaryFile("w+")) for _ in range(3)]
+            fork = Fork(self, words, cwd, [file.fileno() for file in files])
+            stack.callback(fork.kill)
+            fork.wait(timeout)
+            for file in files:
+                file.seek(0)
+            return subprocess.CompletedProcess(words, fork.returncode, files[1].read(), files[2].read())
 
     def close(self):
-        self._socket.close()
+        self.connection.close()
         self._server.wait()
 
 
-def serve():
-    """Returns only in a fork, which is then set up for its command."""
-    with socket.socket(fileno=os.dup(0)) as requests, open(os.devnull) as nothing:  # noqa: PTH123
-        os.dup2(nothing.fileno(), 0)
-        while descriptors := socket.recv_fds(requests, 1, 3)[1]:
-            caller, out, err = descriptors
-            with socket.socket(fileno=caller) as caller, caller.makefile() as lines:
-                words, cwd, environment = json.loads(lines.readline())
-                if not (pid := os.fork()):
-                    os.dup2(out, 1)
-                    os.dup2(err, 2)
-                os.close(out)
-                os.close(err)
-                if not pid:
-                    os.chdir(cwd)
-                    os.environ.clear()
-                    os.environ.update(environment)
-                    sys.argv[:] = ["gf", *words]
-                    return
-                with contextlib.suppress(BrokenPipeError):  # the test has timed out
-                    caller.sendall(b"%d\n" % pid)
-                    caller.sendall(b"%d\n" % os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))
-    sys.exit()
+class Fork:
+    """What the tests use of `subprocess.Popen`. `streams` are its three standard file descriptors."""
+
+    def __init__(self, forks, words, cwd, streams):
+        self._server, self._words, self.returncode = forks.connection, words, None
+        self._server.send(("start", (words, cwd, dict(os.environ))))
+        for stream in streams:
+            send_handle(self._server, stream, None)
+        self.pid = self._server.recv()
+
+    def poll(self):
+        if self.returncode is None:
+            self._server.send(("poll", self.pid))
+            self.returncode = self._server.recv()
+        return self.returncode
+
+    def wait(self, timeout=float("inf")):
+        deadline = time.monotonic() + timeout
+        while self.poll() is None:
+            if time.monotonic() > deadline:
+                raise subprocess.TimeoutExpired(self._words, timeout)
+            time.sleep(POLL)
+        return self.returncode
+
+    def send_signal(self, number):
+        if self.poll() is None:
+            os.kill(self.pid, number)
+
+    def kill(self):
+        self.send_signal(signal.SIGKILL)
 
 
 def preload():
@@ -88,6 +90,33 @@ def preload():
     gc.freeze()
 
 
+def serve(tests):
+    """Returns only in a fork, which is then set up for its command."""
+    while True:
+        try:
+            request, argument = tests.recv()
+        except EOFError:
+            sys.exit()
+        if request == "poll":
+            ended, status = os.waitpid(argument, os.WNOHANG)
+            tests.send(os.waitstatus_to_exitcode(status) if ended else None)
+            continue
+        streams = [recv_handle(tests) for _ in range(3)]
+        pid = os.fork()
+        for number, stream in enumerate(streams):
+            if not pid:
+                os.dup2(stream, number)
+            os.close(stream)
+        if not pid:
+            words, cwd, environment = argument
+            sys.argv[:] = ["gf", *words]
+            os.chdir(cwd)
+            os.environ.clear()
+            os.environ.update(environment)
+            return
+        tests.send(pid)
+
+
 def leave():
     """The last step of an exit. Taking the imported modules apart would take longer than the command."""
     sys.stdout.flush()
@@ -99,7 +128,8 @@ if __name__ == "__main__":
     status = 1
     atexit.register(leave)
     preload()
-    serve()
+    with Connection(os.dup(0)) as connection:
+        serve(connection)
     try:
         importlib.import_module("geofriends.launch.cli").main()
         status = 0

@@ -7,7 +7,7 @@ import signal
 import psutil
 import pytest
 
-from support import EXAMPLES, FAULTY
+from support import EXAMPLES, FAULTY, small_room
 
 FLAT = EXAMPLES / "flat.xml"
 
@@ -15,8 +15,8 @@ FLAT = EXAMPLES / "flat.xml"
 @pytest.mark.parametrize(
     "number", [signal.SIGKILL, signal.SIGINT, signal.SIGSEGV], ids=lambda number: number.name
 )
-def test_a_run_whose_worker_is_killed_from_outside_is_played_again(gf, number):
-    bench = gf.start("bench", FLAT, "--runs", 12, "--jobs", 1, "--json")
+def test_a_run_whose_worker_is_killed_from_outside_is_played_again(gf, tmp_path, number):
+    bench = gf.start("bench", small_room(tmp_path, "circle"), "--runs", 12, "--jobs", 1, "--json")
     lines = [bench.read_until("{")]
     (worker,) = psutil.Process(bench.pid).children()
     worker.send_signal(number)

@@ -21,7 +21,9 @@ from geofriends.sim.levels.reading import MAX_FILE_BYTES
 from geofriends.sim.levels.writing import world_xml
 from geofriends.sim.official.reading import objections
 
-from support import write_world
+from support import needs_compiler, write_world
+
+pytestmark = needs_compiler
 
 BLOCK = Obstacle(400, 40, 840, 720)  # a small room is quick to plan
 EASY = Level(starts={"circle": (100, 720)}, diamonds=((220, 720),), obstacles=(BLOCK,), time_limit=86_400)

@@ -3,11 +3,12 @@
 import re
 import shlex
 
-from support import ROOT
+from support import ROOT, needs_compiler
 
 PAGE = (ROOT / "docs" / "tutorial.md").read_text("utf-8")
 
 
+@needs_compiler
 def test_it_leads_from_a_new_planner_to_a_latex_table(gf, tmp_path):
     (tmp_path / "best_of.py").write_text(re.search(r"```python\n(.*?)```", PAGE, re.DOTALL)[1])
     for line in "".join(re.findall(r"```sh\n(.*?)```", PAGE, re.DOTALL)).splitlines():

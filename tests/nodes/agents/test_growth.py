@@ -67,7 +67,7 @@ def test_racer_mdps_less_of_a_crowded_level(character):
     assert mdped(MAX_OBSTACLES) < 0.75 * mdped(10)
 
 
-def test_the_team_meets_only_in_the_widest_bays(monkeypatch):
+def test_racers_team_meets_only_in_the_widest_bays(monkeypatch):
     monkeypatch.setattr("geofriends.nodes.agents.racer.planning.mdp._CIRCLE_WORK", 1e7)
     level = growth.crowded(growth.grid, MAX_OBSTACLES, growth.anywhere, 5)
     bays = roadmap.roadmap_of.__wrapped__(roadmap.Site(level, (0,), rules.CIRCLE_RADIUS)).flights
