@@ -26,8 +26,14 @@ POLL = 0.005  # seconds
 class Forks:
     def __init__(self):
         self.connection, theirs = multiprocessing.Pipe()
+        self._environment = _environment()
         with theirs:
             self._server = subprocess.Popen([sys.executable, "-P", __file__], stdin=theirs.fileno())
+
+    @property
+    def fit(self):
+        """Not if a test has set a variable, such as PYTHONPATH, that may be read before the fork."""
+        return _environment() == self._environment
 
     def run(self, words, cwd, timeout):
         """Like `subprocess.run`, with an empty input and with both outputs captured as text."""
@@ -43,6 +49,10 @@ class Forks:
     def close(self):
         self.connection.close()
         self._server.wait()
+
+
+def _environment():
+    return {name: value for name, value in os.environ.items() if not name.startswith(("GF_", "PYTEST_"))}
 
 
 class Fork:

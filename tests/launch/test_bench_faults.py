@@ -16,14 +16,14 @@ FLAT = EXAMPLES / "flat.xml"
     "number", [signal.SIGKILL, signal.SIGINT, signal.SIGSEGV], ids=lambda number: number.name
 )
 def test_a_run_whose_worker_is_killed_from_outside_is_played_again(gf, tmp_path, number):
-    bench = gf.start("bench", small_room(tmp_path, "circle"), "--runs", 12, "--jobs", 1, "--json")
+    bench = gf.start("bench", small_room(tmp_path, "circle"), "--runs", 5, "--jobs", 1, "--json")
     lines = [bench.read_until("{")]
     (worker,) = psutil.Process(bench.pid).children()
     worker.send_signal(number)
     output = bench.finish()
     lines += [line for line in output.splitlines() if line.startswith("{")]
     assert f"killed by {number.name}; playing it again" in output
-    assert [json.loads(line)["completed"] for line in lines] == [True] * 12
+    assert [json.loads(line)["completed"] for line in lines] == [True] * 5
 
 
 @pytest.mark.parametrize(

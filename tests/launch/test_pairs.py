@@ -11,7 +11,7 @@ from geofriends.launch.graph.runs import local_graph, play
 from geofriends.msgs.errors import UserError
 from geofriends.nodes.agents.racer.planner import Racer
 
-from support import EXAMPLES, ROOT
+from support import EXAMPLES, ROOT, write_world
 
 TOGETHER = f"{ROOT}/tests/team_planner.py:Together"
 ANY = """
@@ -104,12 +104,13 @@ def test_what_fits_other_agents_is_refused(gf, words, cause):
 
 def test_a_pair_with_a_users_file_is_launched_verified_and_benchmarked(gf, tmp_path):
     (tmp_path / "a+b.py").write_text(ANY)
-    words = "--level", 2, "--planner", "a+b.py:Mine+opu-scom"
-    result = gf.play("both", *words, "--record", "run.mcap")
-    (row,) = gf.json("bench", "both", *words, "--runs", 1)
+    world = write_world(tmp_path / "w.xml", circle=(700, 720), rectangle=(150, 710))
+    words = "--planner", "a+b.py:Mine+opu-scom"
+    result = gf.play("both", "--world", world, *words, "--record", "run.mcap")
+    (row,) = gf.json("bench", world, *words, "--runs", 1)
     assert (row["planner"], row["frames"]) == (result["planner"], result["frames"])
     assert (result["planner"], result["completed"]) == ("mine+opu-scom", True)
-    assert gf("bag", "verify", "run.mcap", *words[2:]).stdout.count("identical") == 5
+    assert gf("bag", "verify", "run.mcap", *words).stdout.count("identical") == 5
 
 
 @pytest.mark.parametrize("seed", range(3))

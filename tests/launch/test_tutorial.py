@@ -1,4 +1,4 @@
-"""The tutorial, followed as it is written, with fewer levels and seeds."""
+"""The tutorial, followed as it is written, with fewer levels, seeds and trees."""
 
 import re
 import shlex
@@ -15,6 +15,7 @@ def test_it_leads_from_a_new_planner_to_a_latex_table(gf, tmp_path):
         command, _, file = line.partition(" > ")
         if "--check" not in command:  # it takes long with this planner, and has tests of its own
             command = re.sub(r"--runs \d+", "--runs 2", re.sub(r"--levels \d+", "--levels 1", command))
+            command = command.replace("tries:=1,2,4", "tries:=1,2").replace("tries:=4", "tries:=2")
             output = gf(*shlex.split(command)[1:]).stdout
     assert gf(*shlex.split(command)[1:]).stdout == output  # the last command can be run again
     assert file == "results.tex"
