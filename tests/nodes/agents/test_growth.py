@@ -17,7 +17,7 @@ from geofriends.nodes.agents.racer.planning.lattice import build_lattice
 from geofriends.nodes.agents.racer.planning.mdp import build_mdp
 from geofriends.nodes.agents.racer.planning.stages import choose_stages
 from geofriends.nodes.agents.racer.planning.value_table import SPACING
-from geofriends.nodes.agents.racer.team import roadmap as roadmap
+from geofriends.nodes.agents.racer.team import roadmap
 from geofriends.nodes.agents.racer.world import build_world
 from geofriends.nodes.agents.rrt.planner import Rrt
 from geofriends.sim import rules
@@ -50,7 +50,7 @@ def test_opu_scom_goes_for_the_nearest_diamonds_when_its_tables_take_too_much_wo
 
 
 @pytest.mark.parametrize("character", ["circle", "rectangle"])
-def test_racer_mdps_less_of_a_crowded_level(character):
+def test_racer_explores_less_of_a_crowded_level(character):
     def mdped(obstacles):
         problem = on_the_floor(growth.heaps, character, obstacles)
         nearest = sorted(
