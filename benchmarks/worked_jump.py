@@ -8,11 +8,12 @@ import sys
 from geofriends.msgs.agent import Marker
 from geofriends.msgs.game import Level, Obstacle, Point
 from geofriends.nodes.agents import Problem
-from geofriends.nodes.agents.racer.control.manoeuvres import Manoeuvre, step
+from geofriends.nodes.agents.racer.control.manoeuvres import Manoeuvre
 from geofriends.nodes.agents.racer.control.pilot import Pilot
+from geofriends.nodes.agents.racer.model import UPRIGHT, step
 from geofriends.nodes.agents.racer.planner import Racer
-from geofriends.nodes.agents.racer.world import LEFT, NONE, RIGHT, UP, UPRIGHT, Body, World
 from geofriends.sim import Game
+from geofriends.sim.compiled.world import LEFT, NONE, RIGHT, UP, Body, World
 from geofriends.sim.render.picture import picture
 from geofriends.sim.render.raster import rasterize
 
@@ -42,7 +43,7 @@ def flight(world: World, body: Body, manoeuvre: Manoeuvre) -> list[Point]:
 def main(file: str) -> None:
     state = Game(LEVEL).place("circle", x=200, y=720, vx=SPEED, spin=SPEED / 40)
     table = Racer().plan(Problem(LEVEL, state, "circle"))
-    body, markers = Body(200.0, 720.0, SPEED, 0.0, 0.0, SPEED / 40, 40.0, 0.0, UPRIGHT), []
+    body, markers = Body(200.0, 720.0, SPEED, 0.0, 0.0, SPEED / 40, 40.0, 0.0, UPRIGHT, 0.0), []
     for name, (manoeuvre, color) in CANDIDATES.items():
         pilot = Pilot(table, LEVEL, "circle", 0)
         path = flight(pilot.world, body, manoeuvre)

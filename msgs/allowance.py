@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import threading
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -25,7 +26,10 @@ class Stopwatch:
     def read(self, skip: bool = False) -> float:
         """With `skip`, the time since the last reading does not count."""
         wanted = queueing = 0.0
+        reader = str(threading.get_native_id())
         for thread, ran, queued in _schedule(self._pid):
+            if thread == reader:  # it queues to look, which delays no work
+                continue
             ran_before, queued_before = self._threads.get(thread, (0.0, 0.0))
             self._threads[thread] = ran, queued
             queueing += queued - queued_before

@@ -11,7 +11,9 @@ from geofriends.msgs.message import Message
 Character = Literal["circle", "rectangle"]
 Color = Literal["black", "yellow", "green"]
 Role = Literal[Character, "both"]  # whom an agent plays; it is also the namespace of its nodes and topics
-GameName = Literal["simulator", "official"]
+GameName = Literal["simulator", "compiled", "official"]
+GAMES = {"simulator": "the simulator", "compiled": "the compiled simulator", "official": "the official game"}
+Engine = Literal["pymunk", "compiled"]  # the simulator's physics
 CircleMove = Literal["none", "roll_left", "roll_right", "jump", "grow"]
 RectangleMove = Literal["none", "move_left", "move_right", "morph_up", "morph_down"]
 Move = Literal[CircleMove, RectangleMove]

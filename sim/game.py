@@ -3,17 +3,23 @@
 import copy
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 from numbers import Integral
-from typing import Self
+from typing import TYPE_CHECKING, Any, Self, get_args
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from geofriends.msgs.game import MOVES, Character, Circle, Level, Rectangle, State
+from geofriends.msgs.game import MOVES, Character, Circle, Engine, Level, Rectangle, State
 from geofriends.sim import rules
 from geofriends.sim.levels.starts import free_starts
-from geofriends.sim.physics.engine import Moment, Moves, Physics
-from geofriends.sim.rules import score
+from geofriends.sim.physics.engine import Moves, Physics
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+    from geofriends.sim.compiled.batch import Batch
+    from geofriends.sim.compiled.engine import CompiledPhysics
 
 _IDLE: Moves = "none", "none"
 
@@ -21,7 +27,7 @@ _IDLE: Moves = "none", "none"
 class _Progress(Struct):
     """Each step makes a new one and changes none, so copies share it."""
 
-    moment: Moment
+    moment: Any  # the engine's own
     state: State
     late_moves: tuple[Moves, ...]  # chosen, but yet to act
     final: State | None = None
@@ -48,6 +54,7 @@ class Game:
         force: float = 1.0,
         delay: int = 0,
         upside_down_lock: bool = True,
+        physics: Engine = "pymunk",
     ) -> None:
         if not all(0 <= value < math.inf for value in (noise, friction, force)):
             raise ValueError("noise, friction and force must be finite and not negative")
@@ -55,7 +62,8 @@ class Game:
             if not isinstance(value, int | Integral) or value < 0:
                 raise ValueError(f"{name} must be a whole number, at least 0, not {value!r}")
         level = replace(level, starts=free_starts(level), header=None)
-        self._physics = Physics(level, int(seed), float(noise), friction, force, upside_down_lock)
+        kind = Physics if checked_engine(physics) == "pymunk" else _compiled_physics()
+        self._physics: Any = kind(level, int(seed), float(noise), friction, force, upside_down_lock)
         self._now = _Progress(self._physics.start, rules.start_state(level), (_IDLE,) * delay)
         self._last_frame = rules.last_frame(level)
 
@@ -93,9 +101,45 @@ class Game:
         game._now = _Progress(moment, state, late, state if state.over else None)
         return game
 
+    def compiled(self) -> Self:
+        """A copy that goes on from here with the compiled physics."""
+        game, physics, now = self.copy(), self._physics, self._now
+        if isinstance(physics, Physics):
+            twin = game._physics = _twin(physics)
+            moment = twin.place(twin.start, now.state.circle, now.state.rectangle, physics.memory(now.moment))
+            game._now = replace(now, moment=moment)
+        return game
+
+    def batch(self, seeds: Sequence[int]) -> "Batch":
+        """A compiled copy for each seed, which decides its noise."""
+        from geofriends.sim.compiled.batch import Batch
+
+        game = self.compiled()
+        return Batch(game._physics, game._now.moment, game._now.state, game._now.late_moves, seeds)
+
+    def roll_out(
+        self, circle: "ArrayLike | None" = None, rectangle: "ArrayLike | None" = None
+    ) -> list[State]:
+        """Where each row of moves would lead from here, unless the level ends first."""
+        from geofriends.sim.physics.moves import as_numbers
+
+        moves = as_numbers(circle, rectangle)
+        if not isinstance(self._physics, Physics):
+            batch = self.batch([self._physics.options[0]] * moves.shape[1])
+            batch.step(*moves)
+            return batch.states()
+        games = [self.copy() for _ in moves[0]]
+        for game, *rows in zip(games, *moves.tolist(), strict=True):
+            for roll, move in zip(*rows, strict=True):
+                if game._now.state.over:
+                    break
+                game.step(MOVES["circle"][roll], MOVES["rectangle"][move])
+        return [game.state for game in games]
+
     @property
     def _level(self) -> Level:
-        return self._physics.level
+        level: Level = self._physics.level
+        return level
 
     @property
     def level(self) -> Level:
@@ -116,7 +160,7 @@ class Game:
     def score(self) -> float:
         """The score so far. It stops changing when the level ends."""
         state = self._now.final or self._now.state
-        return score(self.completed, sum(state.caught), state.seconds, self._level)
+        return rules.score(self.completed, sum(state.caught), state.seconds, self._level)
 
     def place(self, character: Character, x: float, y: float, **values: float) -> State:
         """Puts a character somewhere, with any of vx, vy, angle, spin, and radius or width and height."""
@@ -166,6 +210,24 @@ class Game:
             now.state, circle=circle or now.state.circle, rectangle=rectangle or now.state.rectangle
         )
         self._now = replace(now, moment=self._physics.place(now.moment, circle, rectangle), state=state)
+
+
+def checked_engine(physics: Engine) -> Engine:
+    if physics not in get_args(Engine):
+        raise ValueError(f"physics must be {' or '.join(get_args(Engine))}, not {physics!r}")
+    return physics
+
+
+def _compiled_physics() -> "type[CompiledPhysics]":
+    """Only those who ask for it pay for importing numba."""
+    from geofriends.sim.compiled.engine import CompiledPhysics
+
+    return CompiledPhysics
+
+
+@lru_cache(maxsize=8)
+def _twin(physics: Physics) -> "CompiledPhysics":
+    return _compiled_physics()(physics.level, *physics.options)
 
 
 def _checked(circle: str, rectangle: str) -> Moves:

@@ -8,7 +8,7 @@ from gymnasium import spaces
 from gymnasium.utils.seeding import np_random
 from pettingzoo import ParallelEnv
 
-from geofriends.msgs.game import CHARACTERS, MOVES, Character
+from geofriends.msgs.game import CHARACTERS, MOVES, Character, Engine
 from geofriends.sim import rules
 from geofriends.sim.env.environment import Environment, narrowed
 from geofriends.sim.env.level_sets import Levels, Worlds
@@ -32,9 +32,10 @@ class GeometryFriendsParallelEnv(Environment, ParallelEnv):  # type: ignore[misc
         noise: bool = True,
         render_mode: str | None = None,
         action_delay: int = rules.ACTION_DELAY,
+        physics: Engine = "pymunk",
     ) -> None:
         """Each reset draws one of the levels that `world` and `level` name; either may be a list."""
-        super().__init__("both", world, level, frame_skip, noise, render_mode, action_delay)
+        super().__init__("both", world, level, frame_skip, noise, render_mode, action_delay, physics)
         self.possible_agents = list(CHARACTERS)
         self.agents: list[Character] = []
         self.observation_spaces = {who: self._observation_space() for who in CHARACTERS}

@@ -1,4 +1,4 @@
-"""The official game's constants and its score, in pixels and physics seconds."""
+"""The official game's constants and simplest rules, in pixels and physics seconds."""
 
 import math
 
@@ -11,6 +11,7 @@ FRAMES_PER_SECOND = 100  # on the game clock
 DT = 0.0105  # physics seconds in a frame
 SOLVER_STEPS = 21  # in a frame of the official game
 SOLVER_STEP = DT / SOLVER_STEPS
+MEAN_GAIN = (SOLVER_STEPS + 1) / (2 * SOLVER_STEPS)  # of a frame's gain in speed, as those steps add it up
 ACTION_DELAY = 1  # frames by which the moves of a competition's entry are late
 GRAVITY = 300.0
 FALL = GRAVITY * DT  # px/s gained in a frame
@@ -41,6 +42,10 @@ MORPH_MAX_TILT = math.radians(4)
 LYING_MAX_TILT = math.radians(5)
 LYING_ANGLES = tuple(map(math.radians, (90, 225, 270)))  # the official game counts 225° too
 
+FRICTION = {  # on most solids, and on the arena's side walls
+    "circle": (CIRCLE_FRICTION, CIRCLE_WALL_FRICTION),
+    "rectangle": (RECTANGLE_FRICTION, RECTANGLE_WALL_FRICTION),
+}
 PAIR_FRICTION = PAIR_RESTITUTION = 0.5  # between the two characters
 
 BONUS, DIAMOND_VALUE = 200.0, 100.0
@@ -60,6 +65,34 @@ def circle_mass(radius: float) -> float:
 
 def jump_speed(radius: float = CIRCLE_RADIUS) -> float:
     return 17_500 // radius
+
+
+def turned(angle: float, period: float) -> float:
+    """How far an angle is from the nearest multiple of `period`."""
+    return abs(angle - period * math.floor(angle * (1 / period) + 0.5))
+
+
+def is_lying(angle: float) -> bool:
+    """Whether a morph would first exchange the rectangle's width and height, and set it upright."""
+    a, b, c = LYING_ANGLES
+    return (
+        min(turned(angle - a, math.tau), turned(angle - b, math.tau), turned(angle - c, math.tau))
+        <= LYING_MAX_TILT
+    )
+
+
+def is_upright(angle: float, upside_down_lock: bool) -> bool:
+    return turned(angle, math.tau if upside_down_lock else math.pi) <= MORPH_MAX_TILT
+
+
+def morphed(y: float, width: float, height: float, up: bool) -> tuple[float, float, float]:
+    """The upright rectangle's y, width and height after a morph. They stay as they are at its limits."""
+    if (width if up else height) - MORPH_STEP <= MIN_SIDE:
+        return y, width, height
+    if up:
+        taller = RECTANGLE_AREA / (width - MORPH_STEP)
+        return y - (taller - height) / 2, width - MORPH_STEP, taller
+    return y + MORPH_STEP, RECTANGLE_AREA / (height - MORPH_STEP), height - MORPH_STEP
 
 
 def last_frame(level: Level) -> int:

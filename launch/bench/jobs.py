@@ -118,7 +118,7 @@ def make_jobs(
             if code not in prints:
                 prints[code] = fingerprint(world.source, composition, registry)
             lost = _lost(world, level, composition, registry)
-            lost.game, lost.follower = "official" if kit else "simulator", follower
+            lost.game, lost.follower = Description(composition.nodes).simulator().game, follower
             lost.build = build_of(prints[code].code, prints[code].versions)
             lost.variant = f"follower={follower} {label}".rstrip() if follower else label
             jobs.append(Job(world.source, level, composition, lost, patience, prints[code], swept))

@@ -38,7 +38,7 @@ from geofriends.launch.graph.params_file import FOR_PROGRAMS, ParameterFiles
 from geofriends.launch.graph.summary import Summary
 from geofriends.msgs.bus.directory import Directory
 from geofriends.msgs.errors import UserError, already_exists, explain, print_traceback, unknown
-from geofriends.msgs.game import ROLES, Role, characters_of
+from geofriends.msgs.game import GAMES, ROLES, Role, characters_of
 from geofriends.msgs.graph import Crash, NodeSpec
 from geofriends.nodes.runtime.kinds import KINDS, PER_CHARACTER, make_node
 from geofriends.nodes.runtime.reading import quoted
@@ -256,7 +256,7 @@ def _set(
 def _sentence(run: Summary) -> str:
     outcome = f"completed in {run.seconds:g} s" if run.completed else f"out of time at {run.seconds:g} s"
     player = f"{run.character} with {run.planner}" if run.planner else run.character
-    where = ", in the official game" if run.game == "official" else ""
+    where = "" if run.game == "simulator" else f", in {GAMES[run.game]}"
     return (
         f"{run.world}, level {run.level}, {player}{where}: {outcome}, "
         f"{run.diamonds} of {run.total_diamonds} diamonds, score {run.score:.0f} "

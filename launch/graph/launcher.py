@@ -18,7 +18,7 @@ from geofriends.msgs.bus import client, crashes
 from geofriends.msgs.bus.bus import Bus, Left
 from geofriends.msgs.bus.directory import Directory
 from geofriends.msgs.errors import UserError
-from geofriends.msgs.game import Clock, Level, Result
+from geofriends.msgs.game import GAMES, Clock, Level, Result
 from geofriends.msgs.graph import NodeSpec
 
 LAUNCHER = "/_launch"
@@ -43,7 +43,7 @@ class Progress:
 
     def begin(self, level: Level) -> None:
         self._level, self._diamonds = level, 0
-        where = ", in the official game" if level.game == "official" else ""
+        where = "" if level.game == "simulator" else f", in {GAMES[level.game]}"
         self.say(f"playing {level.world}, level {level.number}, seed {level.seed}{where}")
 
     def update(self, clock: Clock) -> None:

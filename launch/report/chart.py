@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from geofriends.launch.bench.rows import grouped
-from geofriends.launch.report.sections import GAMES
 from geofriends.launch.report.stats import Estimate
 from geofriends.launch.report.table import Line
 from geofriends.msgs.errors import UserError
 from geofriends.msgs.files import replacing
+from geofriends.msgs.game import GAMES
 from geofriends.msgs.plain import printable
 
 # With no date in it, a file is the same whenever it is drawn.

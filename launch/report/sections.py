@@ -10,8 +10,8 @@ from geofriends.launch.report.markup import Document, Table
 from geofriends.launch.report.stats import Estimate, wilson
 from geofriends.launch.report.table import Line
 from geofriends.launch.report.worst import Worst
+from geofriends.msgs.game import GAMES
 
-GAMES = {"simulator": "the simulator", "official": "the official game"}
 _RESULTS = ("level", "player", "game", "completed", "diamonds", "seconds", "score", "planning, s")
 _DIFFERENCES = ("level", "player", "game", "pairs", "seconds", "p", "score", "p", "gained/lost", "p")
 _ON_RESULTS = (

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, ClassVar, Generic, TypeVar
 from msgspec import Struct
 
 from geofriends.msgs.agent import Insight, Route
-from geofriends.msgs.game import Character, Level, Move, Role, State, characters_of
+from geofriends.msgs.game import Character, Engine, Level, Move, Role, State, characters_of
 from geofriends.nodes.agents.history import History
 
 if TYPE_CHECKING:
@@ -74,10 +74,11 @@ class Follower(Playing, Generic[R, P]):
         """The last step's inside, for the status topic. It must change nothing."""
         return Insight()
 
-    def game(self, state: State) -> "Game":
+    def game(self, state: State, physics: Engine = "pymunk") -> "Game":
         """A game of its own at this state, in which its `late_moves` are still to act."""
         inherited = list(self._history.late_moves)[: -len(self.late_moves) or None]  # an earlier follower's
-        return self._forward_model.after(self._history, state, [*inherited, *self.late_moves])
+        game = self._forward_model.after(self._history, state, [*inherited, *self.late_moves])
+        return self._forward_model.played_by(physics, game)
 
     def ask_for_plan(self, reason: str) -> None:
         """Has the controller ask for a new plan, and go on asking, ever more slowly, until it gets one."""

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from geofriends.msgs.game import Level, Move, Rectangle, State
+from geofriends.msgs.game import Engine, Level, Move, Rectangle, State
 from geofriends.nodes.agents.body.geometry import with_border
 from geofriends.nodes.agents.history import Choice, History
-from geofriends.sim.game import Game
+from geofriends.sim.game import Game, checked_engine
 
 _STANDING = 2.0  # px between a body and the ground
 
@@ -31,6 +31,10 @@ class ForwardModel:
             game = history.played = self._corrected(game, sensed, late)
             game.step(*_moves(choice))
         return self._corrected(game, state, late_moves, history.can_grow(state))
+
+    def played_by(self, physics: Engine, game: Game) -> Game:
+        """The reference works out a game's past, whichever engine then plays it."""
+        return game if checked_engine(physics) == "pymunk" else game.compiled()
 
     def _corrected(self, game: Game, state: State, chosen: Sequence[Choice], can_grow: bool = True) -> Game:
         """`can_grow` is false if `grow` has been seen to do nothing."""

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from msgspec import Struct
 
 from geofriends.msgs.agent import Failure, Marker, Route
-from geofriends.msgs.game import CHARACTERS, Circle, Level, Obstacle, Point, Rectangle, Role, State
+from geofriends.msgs.game import CHARACTERS, Circle, Engine, Level, Obstacle, Point, Rectangle, Role, State
 from geofriends.nodes.agents.follower import Follower, Playing
 
 if TYPE_CHECKING:
@@ -40,9 +40,9 @@ class Problem(Playing):
         """Those that block this character."""
         return self.level.obstacles_for(self.character)
 
-    def game(self) -> "Game":
+    def game(self, physics: Engine = "pymunk") -> "Game":
         """A game of the planner's own at `state`, to try moves in. Each call gives a new one."""
-        return self._forward_model.at(self.state)
+        return self._forward_model.played_by(physics, self._forward_model.at(self.state))
 
 
 class Planner(Struct):

@@ -232,14 +232,18 @@ class SimulatorNode(Node):
 def _open_game(level: Level, settings: Settings) -> Backend:
     if settings.official:
         return OfficialGame(level, settings.official, settings.seed)
-    return Game(
-        level,
+    game = Game(
+        replace(level, game=settings.game),
         settings.seed,
         settings.noise,
         friction=settings.friction,
         force=settings.force,
         upside_down_lock=settings.upside_down_lock,
+        physics=settings.physics,
     )
+    if settings.physics == "compiled":
+        game.copy().step()  # compiles before the clock starts
+    return game
 
 
 def _read_level(settings: Settings) -> Level | str:

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from geofriends.msgs.game import Character, Level
+from geofriends.msgs.game import Character, Engine, GameName, Level
 from geofriends.sim import load_world, rules
 from geofriends.sim.levels.writing import world_xml
 
@@ -20,6 +20,7 @@ class Settings(Struct):
     realtime: Annotated[bool, Meta(description="Never wait for a controller")] = False
     paused: Annotated[bool, Meta(description="Whether the clock is stopped")] = False
     official: Annotated[str, Meta(description="The folder of the official game, which then plays")] = ""
+    physics: Annotated[Engine, Meta(description="The engine of our simulator")] = "pymunk"
     noise: Annotated[float, Meta(ge=0, le=10, description="Contact noise; 1 is the official game's")] = 1.0
     friction: Annotated[float, Meta(ge=0, le=10, description="Scales friction")] = 1.0
     force: Annotated[float, Meta(ge=0, le=10, description="Scales the characters' force and torque")] = 1.0
@@ -36,8 +37,12 @@ class Settings(Struct):
             raise ValueError("the real-time clock needs a number for its speed, not max")
         if self.official and (self.noise, self.friction, self.force) != (1, 1, 1):
             raise ValueError("noise, friction and force cannot be changed in the official game")
-        if self.official and not self.upside_down_lock:
-            raise ValueError("upside_down_lock cannot be changed in the official game")
+        if self.official and (self.physics != "pymunk" or not self.upside_down_lock):
+            raise ValueError("physics and upside_down_lock cannot be changed in the official game")
+
+    @property
+    def game(self) -> GameName:
+        return "official" if self.official else "compiled" if self.physics == "compiled" else "simulator"
 
     def load_level(self) -> Level:
         level = load_world(self.world).level(self.level, *self.characters)

@@ -5,7 +5,7 @@ from typing import Any
 import gymnasium
 from gymnasium import spaces
 
-from geofriends.msgs.game import CHARACTERS, MOVES, Character
+from geofriends.msgs.game import CHARACTERS, MOVES, Character, Engine
 from geofriends.sim import rules
 from geofriends.sim.env.environment import Environment, narrowed
 from geofriends.sim.env.level_sets import Levels, Worlds
@@ -24,9 +24,10 @@ class GeometryFriendsEnv(Environment, gymnasium.Env[Observation, int]):
         noise: float = True,
         render_mode: str | None = None,
         action_delay: int = rules.ACTION_DELAY,
+        physics: Engine = "pymunk",
     ) -> None:
         """Each reset draws one of the levels that `world` and `level` name; either may be a list."""
-        super().__init__(character, world, level, frame_skip, noise, render_mode, action_delay)
+        super().__init__(character, world, level, frame_skip, noise, render_mode, action_delay, physics)
         self.character = character
         self.action_space = spaces.Discrete(len(MOVES[character]))  # type: ignore[assignment]
         self.observation_space = self._observation_space()  # type: ignore[assignment]

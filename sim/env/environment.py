@@ -10,10 +10,10 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
-from geofriends.msgs.game import MOVES, Character, Level, Role, characters_of
+from geofriends.msgs.game import MOVES, Character, Engine, Level, Role, characters_of
 from geofriends.sim import rules
 from geofriends.sim.env.level_sets import Levels, LevelSet, Worlds
-from geofriends.sim.game import Game
+from geofriends.sim.game import Game, checked_engine
 from geofriends.sim.levels.reading import LevelError
 from geofriends.sim.render.observation import FRAME_SKIP, Observation, Observer, bounds_for, slots_for
 
@@ -41,6 +41,7 @@ class Environment:
         noise: float = True,
         render_mode: str | None = None,
         action_delay: int = rules.ACTION_DELAY,
+        physics: Engine = "pymunk",
     ) -> None:
         """Each reset draws one of the levels that `world` and `level` name; either may be a list."""
         if isinstance(frame_skip, bool) or not isinstance(frame_skip, int | Integral) or frame_skip < 1:
@@ -53,7 +54,7 @@ class Environment:
         self.characters = characters_of(role)
         if isinstance(action_delay, bool) or not isinstance(action_delay, int | Integral) or action_delay < 0:
             raise ValueError(f"action_delay must be a whole number, at least 0, not {action_delay!r}")
-        self.action_delay = int(action_delay)
+        self.action_delay, self.physics = int(action_delay), checked_engine(physics)
         self.metadata = self.metadata | {"render_fps": rules.FRAMES_PER_SECOND / frame_skip}
         self._levels = LevelSet(world, level, role)
         self._slots, self._bounds = slots_for(self._levels.known), bounds_for(self._levels.known)
@@ -91,7 +92,9 @@ class Environment:
         dice = np.random.default_rng() if self.np_random is self._unseeded else self.np_random
         drawn = self._levels.drawn[dice.integers(len(self._levels.drawn))]
         level, self._seed = chosen or drawn, int(dice.integers(2**32)) if seed is None else seed
-        self.game = Game(level, seed=self._seed, noise=self.noise, delay=self.action_delay)
+        self.game = Game(
+            level, seed=self._seed, noise=self.noise, delay=self.action_delay, physics=self.physics
+        )
         self._observer = Observer(level, self._bounds)
 
     def _play(self, actions: Mapping[Character, int]) -> float:

@@ -8,13 +8,9 @@ import pymunk
 
 from geofriends.msgs.game import Body, Character, Level, Obstacle
 from geofriends.sim import rules
-from geofriends.sim.physics.contacts import Solid
+from geofriends.sim.physics.knocks import Solid
 
 _FLOOR, _CEILING, *_SIDE_WALLS = rules.border(1000.0, ends=(-1000.0, -1000.0, 3000.0, 2000.0))
-_FRICTION: dict[Character, tuple[float, float]] = {
-    "circle": (rules.CIRCLE_FRICTION, rules.CIRCLE_WALL_FRICTION),
-    "rectangle": (rules.RECTANGLE_FRICTION, rules.RECTANGLE_WALL_FRICTION),
-}
 
 _BODIES = 0b001
 _SOLIDS: dict[Character, int] = {"circle": 0b010, "rectangle": 0b100}
@@ -23,7 +19,7 @@ _BODY_FRICTION, _BODY_ELASTICITY = math.sqrt(rules.PAIR_FRICTION), math.sqrt(rul
 
 
 def add_solids(space: pymunk.Space, level: Level, character: Character, friction_scale: float) -> None:
-    friction, wall_friction = _FRICTION[character]
+    friction, wall_friction = rules.FRICTION[character]
     platforms = _without_seams([_FLOOR, _CEILING, *level.obstacles_for(character)])
     for box in [*_SIDE_WALLS, *platforms]:
         corners = [(box.x, box.y), (box.right, box.y), (box.right, box.bottom), (box.x, box.bottom)]
@@ -36,7 +32,7 @@ def add_solids(space: pymunk.Space, level: Level, character: Character, friction
 
 def rectangle_solids(level: Level, friction_scale: float) -> list[Solid]:
     """What the rectangle can be knocked against, box by box as the official game has it."""
-    friction, wall_friction = (value * friction_scale for value in _FRICTION["rectangle"])
+    friction, wall_friction = (value * friction_scale for value in rules.FRICTION["rectangle"])
     floor, ceiling, *walls = rules.border(rules.LEFT)
     platforms = [floor, ceiling, *level.obstacles_for("rectangle")]
     boxes = [(box, wall_friction) for box in walls] + [(box, friction) for box in platforms]

@@ -8,18 +8,16 @@ from msgspec.structs import replace
 
 from geofriends.msgs.game import Circle, Point
 from geofriends.sim import rules
-from geofriends.sim.physics import arena
-from geofriends.sim.physics.noise import BOUNCE, CORNER, ContactNoise, rolling_speed
+from geofriends.sim.physics import arena, polygon
+from geofriends.sim.physics.noise import ContactNoise
+from geofriends.sim.physics.polygon import BOUNCED, PRESSED
 
 _TOUCH = 0.3  # px
-_BOUNCED = 3.0  # px that a bounce can carry the circle from a surface within its frame
-_SIDE = math.tau / rules.CIRCLE_SIDES  # radians
-_PRESSED = 0.05  # px by which the official polygon sinks into what it presses on
-_SLIPPING = 40.0  # px/s
-_FORESEEN = 1.0  # px by which a prediction may miss; a jump that it lacks makes it miss by 3 or more
+FORESEEN = 1.0  # px by which a prediction may miss; a jump that it lacks makes it miss by 3 or more
 _GRAZED = 0.002  # px of overlap that no longer push a circle which is leaving a corner
 _SAME_SPEED = 0.5  # px/s
 
+Memory = tuple[float, bool]  # frames since it could push off something, and whether it can grow
 _Saved = tuple[Circle, int, float, bool, tuple[tuple[int, Circle], ...]]
 
 
@@ -75,23 +73,13 @@ class CircleBody:
         self._frame += 1
         if abs(push_x) + abs(push_y) > 1e-6:
             self._contacts.append((self._frame, state))
-            push = math.hypot(push_x, push_y)
-            if self._can_grow and (push > BOUNCE or abs(state.spin * radius - vx) > _SLIPPING):
-                sunk = max(_PRESSED, push / (1 + rules.RESTITUTION) * rules.SOLVER_STEP / 2)
-                self._can_grow = not self._is_pinched(state, _BOUNCED if push > BOUNCE else _PRESSED, sunk)
-            if push_y < 0:
-                # Loss follows the impulse, so it is the same whether the circle hops or not.
-                loss = (
-                    1
-                    - rules.ROLLING_DRAG
-                    * rolling_speed(state)
-                    * min(-push_y, 10 * rules.FALL)
-                    / rules.GRAVITY
-                )
-                state.vx *= loss
-                state.spin *= loss
+            within, sunk = polygon.pressure(vx, state.spin, radius, math.hypot(push_x, push_y))
+            if self._can_grow and within:
+                self._can_grow = not self._is_pinched(state, within, sunk)
+            motion = polygon.dragged((vx, vy, state.spin), radius, push_y)
             if self._noise:
-                self._noise.shake_circle(state, push_x, push_y)
+                motion = self._noise.shake_circle(motion, radius, push_x, push_y)
+            state.vx, state.vy, state.spin = motion
             body.velocity, body.angular_velocity = (state.vx, state.vy), state.spin
         self.state = state
         return state
@@ -101,7 +89,7 @@ class CircleBody:
         own, _, took_off, could_grow, contacts = self.save()
         self.place(seen)
         self._contacts.clear()
-        if is_predicted and math.dist((own.x, own.y), (seen.x, seen.y)) < _FORESEEN:
+        if is_predicted and math.dist((own.x, own.y), (seen.x, seen.y)) < FORESEEN:
             self._took_off, self._can_grow = took_off, could_grow or seen.radius > own.radius
             self._contacts += contacts
         else:
@@ -109,13 +97,18 @@ class CircleBody:
         if can_grow is not None:
             self._can_grow = can_grow
 
+    def memory(self) -> Memory:
+        """A jump from rest leaves the ground half-way through its frame."""
+        aloft = self._frame - self._footing() + 0.5 * (self._took_off == self._frame - 1)
+        return min(aloft, rules.JUMP_GRACE_FRAMES), self._can_grow
+
     def _infer_footing(self) -> None:
         """Traces its flight back, to the jump or the contact that began it."""
         for age in range(rules.JUMP_GRACE_FRAMES + 1):
             frame, then = self._frame - age, self._flown(self.state, -age * rules.DT)
             if age and abs(then.vy + rules.jump_speed(then.radius)) < _SAME_SPEED:
                 self._took_off = frame
-                if self._stands(then, _PRESSED):  # a jump from the air has used up the grace
+                if self._stands(then, PRESSED):  # a jump from the air has used up the grace
                     self._contacts.append((frame + 1, then))
                 return
             if self._stands(then, 0.0):
@@ -133,18 +126,21 @@ class CircleBody:
         spin = self.state.spin * direction
         if spin >= rules.MAX_SPIN:
             return
-        # Fully grown and at rest, the torque cannot tip the official polygon off its flat side.
-        if self._too_heavy and abs(spin) < 0.05 and self._stands(self.state, _TOUCH):
+        if polygon.is_too_heavy(spin, self._radius, self._torque) and self._stands(self.state, _TOUCH):
             return
         self.body.angular_velocity = direction * min(spin + self._spin_up, rules.MAX_SPIN)
 
+    def _footing(self) -> float:
+        """The last frame on which it could push off something."""
+        footings = (frame for frame, state in reversed(self._contacts) if self._stands(state, BOUNCED))
+        return next(footings, -math.inf)
+
     def _jump(self) -> None:
-        footings = (frame for frame, state in reversed(self._contacts) if self._stands(state, _BOUNCED))
-        footing = next(footings, -math.inf)
+        footing = self._footing()
         if footing == self._frame and self._took_off != self._frame - 1:
             # A jump from the ground leaves the grace unused, and so allows a second.
             self._took_off = self._frame
-            if self._stands(self.state, _PRESSED):
+            if self._stands(self.state, PRESSED):
                 self._contacts.append((self._frame + 1, self.state))
         elif self._frame - footing < rules.JUMP_GRACE_FRAMES:
             self._contacts.clear()
@@ -156,7 +152,7 @@ class CircleBody:
     def _grow(self) -> None:
         if not self._can_grow or self._radius >= rules.CIRCLE_MAX_RADIUS:
             return
-        if self._is_pinched(self.state, 0.0, _PRESSED):
+        if self._is_pinched(self.state, 0.0, PRESSED):
             self._can_grow = False
             return
         self._resize(min(self._radius + 1, rules.CIRCLE_MAX_RADIUS))
@@ -164,14 +160,8 @@ class CircleBody:
         self._can_grow = not self._is_pinched(replace(self.state, radius=self._radius, angle=0.0), 0.0, 0.0)
 
     def _is_pinched(self, state: Circle, within: float, sunk: float) -> bool:
-        """Whether two corners of the official polygon would be inside something that it cannot jump from."""
-        for dx, dy in self._touching(state, within):
-            if dy <= state.radius / 4:
-                to_corner = abs(math.remainder(math.atan2(dy, dx) - state.angle, _SIDE))
-                nearest, second = (state.radius * math.cos(turn) for turn in (to_corner, _SIDE - to_corner))
-                if second > min(math.hypot(dx, dy), nearest - sunk):
-                    return True
-        return False
+        touching = self._touching(state, within)
+        return any(polygon.is_pinch(dx, dy, state.angle, state.radius, sunk) for dx, dy in touching)
 
     def _resize(self, radius: float) -> None:
         mass = rules.circle_mass(radius)
@@ -179,10 +169,9 @@ class CircleBody:
         self._shape.unsafe_set_radius(radius)
         self.body.mass, self.body.moment = mass, mass * radius**2 / 2
         self._spin_up = self._torque / self.body.moment * rules.DT
-        self._too_heavy = mass * rules.GRAVITY * radius * CORNER > self._torque
 
     def _stands(self, state: Circle, within: float) -> bool:
-        return any(dy > state.radius / 4 for _, dy in self._touching(state, within))
+        return any(dy > state.radius * polygon.FOOTING for _, dy in self._touching(state, within))
 
     def _touching(self, state: Circle, within: float) -> list[Point]:
         """Offsets from the centre to each surface that is `within` reach."""

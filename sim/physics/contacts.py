@@ -2,108 +2,104 @@
 
 It tests 16 points of each outline against the other box, and keeps only the first two that are inside.
 Both lie to one side of a flat hit, which is why such a hit starts a tumble.
+
+A box is given by `half` its size. The rectangle is `apart` from the solid's centre, and rotated by `turn`.
+Both engines run these functions, so they keep to what numba can compile.
 """
 
 import math
-from functools import lru_cache
-
-from geofriends.msgs.game import Obstacle
-
-KEPT = 2
-CELLS = 10  # of the depth grid, across a box's shorter side
-# Quarters of each side: from the top left corner down, along the bottom, up, and back along the top.
-OUTLINE = [complex(-1, along) * turn for turn in (1, -1j, -1, 1j) for along in (-1, -0.5, 0, 0.5)]
 
 Touch = tuple[int, complex, complex, float]  # which point, its offset from the centre, the way out, the depth
 
+NO_TOUCH: Touch = -1, 0j, 0j, 0.0
+POINTS = 16
+LEAN = 0.002  # radians: the official rectangle rests with its top a hair to the right
 
-class Solid:
-    def __init__(self, number: int, box: Obstacle, friction: float) -> None:
-        self.number = number
-        self.half = complex(box.width, box.height) / 2
-        self.centre = complex(box.x, box.y) + self.half
-        self.friction = friction
-
-
-class Encounter:
-    """The rectangle and one solid, while none of its points moves further than `reach`."""
-
-    def __init__(self, solid: Solid, centre: complex, turn: complex, half: complex, reach: float) -> None:
-        self.solid, self._half = solid, half
-        apart = centre - solid.centre
-        self._own = _within(outline(half), apart, turn, solid.half, reach)
-        self._other = _within(outline(solid.half), -apart / turn, 1 / turn, half, reach)
-
-    def __bool__(self) -> bool:
-        return bool(self._own or self._other)
-
-    def touches(self, centre: complex, turn: complex) -> list[Touch]:
-        """The deepest comes first."""
-        found: list[Touch] = []
-        apart, half = centre - self.solid.centre, self.solid.half
-        for index, point in self._own:
-            at = apart + point * turn
-            if abs(at.imag) < half.imag and abs(at.real) < half.real and (out := _way_out(half, at)):
-                found.append((index, at - apart, *out))
-                if len(found) == KEPT:
-                    break
-        half = self._half
-        for index, point in self._other if len(found) < KEPT else ():
-            at = (point - apart) / turn
-            if abs(at.imag) < half.imag and abs(at.real) < half.real and (out := _way_out(half, at)):
-                found.append((~index, point - apart, -out[0] * turn, out[1]))
-                if len(found) == KEPT:
-                    break
-        if len(found) == KEPT and found[1][3] > found[0][3]:
-            found.reverse()
-        return found
+_CELLS = 10  # of the depth grid, across a box's shorter side
+# Quarters of each side: from the top left corner down, along the bottom, up, and back along the top.
+_OUTLINE = [complex(-1, along) * turn for turn in (1, -1j, -1, 1j) for along in (-1, -0.5, 0, 0.5)]
+_ACROSS, _DOWN = tuple(point.real for point in _OUTLINE), tuple(point.imag for point in _OUTLINE)
+_POWERS = [2**bit % 67 for bit in range(64)]  # all different
+_BITS = tuple(_POWERS.index(rest) if rest in _POWERS else 0 for rest in range(67))
 
 
-def encounters(
-    solids: list[Solid], centre: complex, turn: complex, half: complex, reach: float
-) -> list[Encounter]:
+def lowest_bit(bits: int) -> int:
+    return _BITS[(bits & -bits) % 67]
+
+
+def near_points(apart: complex, turn: complex, half: complex, solid: complex, reach: float) -> int:
+    """Those that may touch if none moves further than `reach`: a bit for each, the rectangle's first."""
     cos, sin = abs(turn.real), abs(turn.imag)
-    wide, high = half.real * cos + half.imag * sin + reach, half.real * sin + half.imag * cos + reach
-    return [
-        encounter
-        for solid in solids
-        if abs((apart := centre - solid.centre).imag) < solid.half.imag + high
-        and abs(apart.real) < solid.half.real + wide
-        and (encounter := Encounter(solid, centre, turn, half, reach))
-    ]
+    if (
+        abs(apart.imag) >= solid.imag + half.real * sin + half.imag * cos + reach
+        or abs(apart.real) >= solid.real + half.real * cos + half.imag * sin + reach
+    ):
+        return 0
+    back, margin = turn.conjugate(), complex(reach, reach)
+    theirs = _inside(-apart * back, back, solid, half + margin)
+    return _inside(apart, turn, half, solid + margin) | theirs << POINTS
 
 
-@lru_cache(maxsize=256)
-def outline(half: complex) -> list[tuple[int, complex]]:
-    return [(i, complex(point.real * half.real, point.imag * half.imag)) for i, point in enumerate(OUTLINE)]
+def touches(points: int, apart: complex, turn: complex, half: complex, solid: complex) -> tuple[Touch, Touch]:
+    """The first two of those points that touch, the deeper first."""
+    first = NO_TOUCH
+    while points:
+        index = lowest_bit(points)
+        points &= points - 1
+        if index < POINTS:
+            at = apart + complex(_ACROSS[index] * half.real, _DOWN[index] * half.imag) * turn
+            offset, box = at - apart, solid
+        else:
+            offset = complex(_ACROSS[index - POINTS] * solid.real, _DOWN[index - POINTS] * solid.imag) - apart
+            at, box = offset / turn, half
+        if abs(at.imag) < box.imag and abs(at.real) < box.real:
+            way_out, depth = _way_out(box, at)
+            if depth > 0:
+                touch = index, offset, way_out if index < POINTS else -way_out * turn, depth
+                if first[3]:
+                    return (touch, first) if depth > first[3] else (first, touch)
+                first = touch
+    return first, NO_TOUCH
 
 
-def _within(
-    points: list[tuple[int, complex]], shift: complex, turn: complex, half: complex, reach: float
-) -> list[tuple[int, complex]]:
-    wide, high = half.real + reach, half.imag + reach
-    return [
-        each for each in points if abs((at := shift + each[1] * turn).imag) < high and abs(at.real) < wide
-    ]
+def _inside(shift: complex, turn: complex, half: complex, bounds: complex) -> int:
+    """The points of a box's outline that are within `bounds` of the origin."""
+    x, y, wide, high = shift.real, shift.imag, bounds.real, bounds.imag
+    ax, ay, bx, by = (
+        half.real * turn.real,
+        half.real * turn.imag,
+        -half.imag * turn.imag,
+        half.imag * turn.real,
+    )
+    found = 0
+    for i in range(POINTS):
+        u, v = _ACROSS[i], _DOWN[i]
+        if -high < y + u * ay + v * by < high and -wide < x + u * ax + v * bx < wide:
+            found |= 1 << i
+    return found
 
 
-def _way_out(half: complex, at: complex) -> tuple[complex, float] | None:
+def _way_out(half: complex, at: complex) -> tuple[complex, float]:
     """The direction and depth at a point inside a box, from a grid that skews them at a corner."""
     wide, high = half.real, half.imag
-    cell = 2 * min(wide, high) / CELLS
+    cell = 2 * min(wide, high) / _CELLS
     side, top = wide - abs(at.real), high - abs(at.imag)
     if side - top > 2 * cell:
-        return complex(0, math.copysign(1, at.imag)), top
+        return complex(0, math.copysign(1.0, at.imag)), top
     if top - side > 2 * cell:
-        return complex(math.copysign(1, at.real), 0), side
+        return complex(math.copysign(1.0, at.real), 0), side
 
-    u, v = (at.real + wide) / cell % 1, (at.imag + high) / cell % 1
+    u, v = (at.real + wide) / cell, (at.imag + high) / cell
+    u, v = u - int(u), v - int(v)
     x, y = at.real - u * cell, at.imag - v * cell
-    a, b, c, d = (_depth(abs(x + i) - wide, abs(y + j) - high) for j in (0, cell) for i in (0, cell))
+    left, right, over, under = abs(x) - wide, abs(x + cell) - wide, abs(y) - high, abs(y + cell) - high
+    a, b, c, d = _depth(left, over), _depth(right, over), _depth(left, under), _depth(right, under)
     upper, lower = a + (b - a) * u, c + (d - c) * u
-    depth = upper + (lower - upper) * v
     slope = complex((a - b) * (1 - v) + (c - d) * v, upper - lower)
-    return (slope / abs(slope), depth) if depth > 0 and slope else None
+    length = abs(slope)
+    if length == 0:
+        return slope, 0.0
+    return complex(slope.real / length, slope.imag / length), upper + (lower - upper) * v
 
 
 def _depth(beyond_x: float, beyond_y: float) -> float:

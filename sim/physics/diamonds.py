@@ -1,5 +1,6 @@
 """Whether a character touches a diamond."""
 
+import cmath
 import math
 
 from geofriends.msgs.game import Circle, Point, Rectangle
@@ -15,29 +16,35 @@ RECTANGLE_REACH = math.hypot(rules.MIN_SIDE, rules.RECTANGLE_AREA / rules.MIN_SI
 
 def distance(diamond: Point, x: float, y: float) -> float:
     """From a point to the diamond's outline, or 0 inside it."""
-    along, across = _on_its_axes(x - diamond[0], y - diamond[1])
+    along, across = on_its_axes(x - diamond[0], y - diamond[1])
     return math.hypot(max(along - _HALF, 0), max(across - _HALF, 0))
 
 
-def _on_its_axes(dx: float, dy: float) -> tuple[float, float]:
+def on_its_axes(dx: float, dy: float) -> tuple[float, float]:
     return abs(dx * DIAMOND_COS + dy * DIAMOND_SIN), abs(dy * DIAMOND_COS - dx * DIAMOND_SIN)
 
 
-def touches(body: Circle | Rectangle, diamond: Point) -> bool:
-    if isinstance(body, Circle):
-        return distance(diamond, body.x, body.y) <= body.radius
+def circle_touches(dx: float, dy: float, radius: float, graze: float) -> bool:
+    """At this offset from a diamond's centre. The outer `graze` px of the diamond do not count."""
+    along, across = on_its_axes(dx, dy)
+    return max(along - _HALF + graze, 0.0) ** 2 + max(across - _HALF + graze, 0.0) ** 2 <= radius**2
 
-    # Two boxes overlap unless one of their four axes separates them.
-    dx, dy = body.x - diamond[0], body.y - diamond[1]
-    along, across = _on_its_axes(dx, dy)
-    half_width, half_height = body.width / 2, body.height / 2
-    turn = body.angle - rules.DIAMOND_ANGLE
-    c, s = abs(math.cos(turn)), abs(math.sin(turn))
-    if along > _HALF + half_width * c + half_height * s or across > _HALF + half_width * s + half_height * c:
+
+def rectangle_touches(dx: float, dy: float, turn: complex, half: complex, graze: float) -> bool:
+    """Two boxes overlap unless one of their four axes separates them."""
+    (along, across), (c, s) = on_its_axes(dx, dy), on_its_axes(turn.real, turn.imag)
+    side, a, b = _HALF - graze, half.real, half.imag
+    if along > side + a * c + b * s or across > side + a * s + b * c:
         return False
-    cos, sin, extent = math.cos(body.angle), math.sin(body.angle), _HALF * (c + s)
-    sideways, upwards = abs(dx * cos + dy * sin), abs(dy * cos - dx * sin)
-    return sideways <= half_width + extent and upwards <= half_height + extent
+    sideways, upwards = abs(dx * turn.real + dy * turn.imag), abs(dy * turn.real - dx * turn.imag)
+    return sideways <= a + side * (c + s) and upwards <= b + side * (c + s)
+
+
+def touches(body: Circle | Rectangle, diamond: Point) -> bool:
+    dx, dy = body.x - diamond[0], body.y - diamond[1]
+    if isinstance(body, Circle):
+        return circle_touches(dx, dy, body.radius, 0.0)
+    return rectangle_touches(dx, dy, cmath.rect(1, body.angle), complex(body.width, body.height) / 2, 0.0)
 
 
 class Watch:

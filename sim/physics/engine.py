@@ -12,7 +12,7 @@ import pymunk
 from geofriends.msgs.game import CHARACTERS, Circle, Level, Rectangle
 from geofriends.sim import rules
 from geofriends.sim.physics import arena, diamonds
-from geofriends.sim.physics.circle import CircleBody
+from geofriends.sim.physics.circle import CircleBody, Memory
 from geofriends.sim.physics.noise import ContactNoise
 from geofriends.sim.physics.rectangle import RectangleBody
 
@@ -41,7 +41,7 @@ class Physics:
     def __init__(
         self, level: Level, seed: int, noise: float, friction: float, force: float, upside_down_lock: bool
     ) -> None:
-        self.level, self._options = level, (seed, noise, friction, force, upside_down_lock)
+        self.level, self.options = level, (seed, noise, friction, force, upside_down_lock)
         space = self._space = pymunk.Space()
         space.gravity = 0, rules.GRAVITY
         space.collision_slop = _RESTING_OVERLAP
@@ -68,7 +68,7 @@ class Physics:
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Physics, (self.level, *self._options)
+        return Physics, (self.level, *self.options)
 
     def play(
         self, moment: Moment, moves: Moves, caught: Caught
@@ -109,6 +109,15 @@ class Physics:
             self._circle.correct(circle, is_predicted, can_grow)
             now = self._now = self._checkpoint()
             return now
+
+    def memory(self, moment: Moment) -> Memory:
+        """What the circle's state does not show."""
+        with self._lock:
+            now, self._now = self._now, None
+            if moment is not now:
+                self._go_to(moment)
+            self._now = moment
+            return self._circle.memory() if self._circle else (0.0, False)
 
     def _frame(self, circle: str, rectangle: str) -> tuple[Circle | None, Rectangle | None]:
         disc, box = self._circle, self._rectangle

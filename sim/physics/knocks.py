@@ -5,9 +5,10 @@ pymunk meets a flat hit with both ends at once. The official game gives it a vol
 
 import cmath
 
-from geofriends.msgs.game import Rectangle
+from geofriends.msgs.game import Obstacle, Rectangle
 from geofriends.sim import rules
-from geofriends.sim.physics.contacts import Solid, Touch, encounters
+from geofriends.sim.physics import contacts
+from geofriends.sim.physics.contacts import Touch
 from geofriends.sim.rules import SOLVER_STEP
 
 PASSES = 5
@@ -16,6 +17,39 @@ MARGIN = 1.5  # px that a knock or a squeeze may add to a point's travel in a fr
 _SETTLED = 1e-3  # px/s; a pass that changes less is the last
 
 Impulses = dict[tuple[int, int], list[float]]  # along and across each contact, by its solid and point
+
+
+class Solid:
+    def __init__(self, number: int, box: Obstacle, friction: float) -> None:
+        self.number = number
+        self.half = complex(box.width, box.height) / 2
+        self.centre = complex(box.x, box.y) + self.half
+        self.friction = friction
+
+
+def encounters(
+    solids: list[Solid], centre: complex, turn: complex, half: complex, reach: float
+) -> list[tuple[Solid, int]]:
+    """The solids that may touch if no point moves further than `reach`, with the points at which they may."""
+    radius = abs(half) + reach
+    return [
+        (solid, points)
+        for solid in solids
+        if abs((apart := centre - solid.centre).imag) < solid.half.imag + radius
+        and abs(apart.real) < solid.half.real + radius
+        and (points := contacts.near_points(apart, turn, half, solid.half, reach))
+    ]
+
+
+def touching(
+    near: list[tuple[Solid, int]], centre: complex, turn: complex, half: complex
+) -> list[tuple[Solid, Touch]]:
+    return [
+        (solid, touch)
+        for solid, points in near
+        for touch in contacts.touches(points, centre - solid.centre, turn, half, solid.half)
+        if touch[3]
+    ]
 
 
 class Knocks:
@@ -43,7 +77,7 @@ class Knocks:
         for _ in range(rules.SOLVER_STEPS):
             velocity += gain
             turn = cmath.rect(1, angle)
-            touches = [(each.solid, touch) for each in near for touch in each.touches(centre, turn)]
+            touches = touching(near, centre, turn, half)
             self.depth = 0.0
             if touches:
                 velocity, spin = self._bounce(touches, velocity, spin, agility)

@@ -1,4 +1,4 @@
-"""Contact noise, shaped and sized like the official game's. docs/physics.md compares the two."""
+"""Draws the chance in a game's contacts from its seed."""
 
 import math
 import random
@@ -6,17 +6,10 @@ from array import array
 
 from msgspec.structs import replace
 
-from geofriends.msgs.game import Circle, Rectangle
+from geofriends.msgs.game import Rectangle
 from geofriends.sim import rules
-
-CORNER = math.sin(math.pi / rules.CIRCLE_SIDES)  # a corner's furthest offset from a contact, in radii
-_HOP = 0.08  # a rolling circle's highest hop, as a share of its speed
-BOUNCE = 20.0  # px/s of velocity change; less is rolling or resting
-
-
-def rolling_speed(circle: Circle) -> float:
-    """Neither a circle that is carried nor one that spins on the spot is rolling."""
-    return min(abs(circle.vx), abs(circle.spin * circle.radius))
+from geofriends.sim.physics import polygon
+from geofriends.sim.physics.polygon import Motion
 
 
 class ContactNoise:
@@ -25,30 +18,13 @@ class ContactNoise:
         self._numbers = array("d")  # kept, so that going back is only setting `drawn`
         self.drawn = 0
 
-    def shake_circle(self, circle: Circle, push_x: float, push_y: float) -> None:
-        """The official circle is a polygon, which lands on a corner a little to one side.
-
-        This takes the velocity change that a frame's contacts caused, and edits the state.
-        """
-        push = math.hypot(push_x, push_y)
-        rim_speed = circle.spin * circle.radius
-        if push > BOUNCE:
-            normal_x, normal_y = push_x / push, push_y / push
-            side = 2 * self._random() - 1
-            offset = CORNER * self._scale * math.copysign(math.sqrt(abs(side)), side)
-            roll = push * offset / 1.5  # the impulse's moment, over a disc's inertia about its rim
-            lift = (1 + rules.RESTITUTION) * rim_speed * offset / 2  # the corner's own approach speed
-            circle.vx += lift * normal_x - roll * normal_y
-            circle.vy += lift * normal_y + roll * normal_x
-            circle.spin += roll / circle.radius
-        elif push_y < 0 and circle.vy > -BOUNCE / 4:
-            hop = _HOP * self._scale * rolling_speed(circle) * self._random() ** 2
-            # The hop is a push from the ground, and grips as any other does.
-            most = rules.CIRCLE_FRICTION * hop
-            grip = min(max((rim_speed - circle.vx) / 3, -most), most)
-            circle.vx += grip
-            circle.vy -= hop
-            circle.spin -= 2 * grip / circle.radius
+    def shake_circle(self, motion: Motion, radius: float, push_x: float, push_y: float) -> Motion:
+        if (push := math.hypot(push_x, push_y)) > polygon.BOUNCE:
+            offset = polygon.CORNER * self._scale * polygon.side_of(self._random())
+            return polygon.kicked(motion, radius, push_x, push_y, push, offset)
+        if polygon.may_hop(motion[1], push_y):
+            return polygon.hopped(motion, radius, self._scale, self._random())
+        return motion
 
     def shake_rectangle(self, box: Rectangle) -> Rectangle:
         """A knock's outcome hangs on how deep the solver's step first finds it, which is chance."""

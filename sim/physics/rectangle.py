@@ -8,15 +8,14 @@ import pymunk
 from geofriends.msgs.game import Circle, Point, Rectangle
 from geofriends.sim import rules
 from geofriends.sim.physics import arena
-from geofriends.sim.physics.contacts import Solid, Touch, encounters
-from geofriends.sim.physics.knocks import Impulses, Knocks
+from geofriends.sim.physics.contacts import LEAN, Touch
+from geofriends.sim.physics.knocks import Impulses, Knocks, Solid, encounters, touching
 from geofriends.sim.physics.noise import ContactNoise
 
 _DIRECTIONS = {"move_left": -1.0, "move_right": 1.0}
 _KNOCK = 15.0  # px/s that contacts change a frame's velocity by; less is sliding, tipping or resting
 _SQUEEZED = 0.1  # px of overlap
 _NEAR_CIRCLE = 8.0  # px; closer, the circle may have touched it during the frame
-_LEAN = 0.002  # radians: the official rectangle rests with its top a hair to the right
 
 _Saved = tuple[Rectangle, bool, bool, Impulses, bool]
 
@@ -35,7 +34,7 @@ class RectangleBody:
     ) -> None:
         self._solids, self._noise, self._knocks = solids, noise, Knocks(solids)
         self._force = rules.MOVE_FORCE * force_scale
-        self._upright_every = math.tau if upside_down_lock else math.pi
+        self._upside_down_lock = upside_down_lock
         self.body = pymunk.Body(rules.RECTANGLE_MASS, 1)
         self._shape = pymunk.Poly.create_box(self.body)
         arena.add_body(space, self.body, self._shape, "rectangle")
@@ -89,21 +88,15 @@ class RectangleBody:
     def _morph(self, up: bool) -> None:
         state = self.state
         width, height = state.width, state.height
-        lying = any(
-            abs(math.remainder(state.angle - angle, math.tau)) <= rules.LYING_MAX_TILT
-            for angle in rules.LYING_ANGLES
-        )
-        if not lying and abs(math.remainder(state.angle, self._upright_every)) > rules.MORPH_MAX_TILT:
+        lying = rules.is_lying(state.angle)
+        if not lying and not rules.is_upright(state.angle, self._upside_down_lock):
             return
         if lying:
             width, height = height, width
 
-        if up and width - rules.MORPH_STEP > rules.MIN_SIDE and not self._is_capped():
-            taller = rules.RECTANGLE_AREA / (width - rules.MORPH_STEP)
-            self._stand(width - rules.MORPH_STEP, taller, state.y - (taller - height) / 2)
-        elif not up and height - rules.MORPH_STEP > rules.MIN_SIDE:
-            lower = height - rules.MORPH_STEP
-            self._stand(rules.RECTANGLE_AREA / lower, lower, state.y + rules.MORPH_STEP)
+        y, new_width, new_height = rules.morphed(state.y, width, height, up)
+        if new_height != height and not (up and self._is_capped()):
+            self._stand(new_width, new_height, y)
         elif lying:
             self._stand(width, height, state.y)
 
@@ -132,7 +125,7 @@ class RectangleBody:
         """Whether a solid touches it above its centre."""
         if self._knocked:
             return self._knocks.overhead
-        return any(offset.imag < -1 for _, offset, _, _ in self._touches(_LEAN))
+        return any(offset.imag < -1 for _, offset, _, _ in self._touches(LEAN))
 
     def _is_squeezed(self) -> bool:
         """Whether it overlaps anything but the ground."""
@@ -142,5 +135,8 @@ class RectangleBody:
         box = self.state
         # It leans about its left side, so that no corner rises.
         centre, turn = complex(box.x, box.y + lean * box.width / 2), cmath.rect(1, box.angle + lean)
-        near = encounters(self._solids, centre, turn, complex(box.width, box.height) / 2, 0.0)
-        return [touch for each in near for touch in each.touches(centre, turn)]
+        half = complex(box.width, box.height) / 2
+        return [
+            touch
+            for _, touch in touching(encounters(self._solids, centre, turn, half, 0.0), centre, turn, half)
+        ]

@@ -12,6 +12,7 @@ import pytest
 from geofriends.sim import Game, load_world
 
 from fidelity import recorded, replay
+from support import ENGINES, each_engine
 
 CHECKS = {}
 
@@ -39,8 +40,8 @@ def official(level, rows):
     ]
 
 
-def simulated(level, rows, seed=None):
-    game = Game(level, seed=seed or 0, noise=seed is not None)
+def simulated(level, rows, physics):
+    game = Game(level, noise=False, physics=physics)
     moves = [{}] + [{who: row[f"{who}_move"] for who in level.starts} for row in rows[:-1]]
     return [game.step(**move) for move in moves]
 
@@ -254,20 +255,22 @@ def test_every_drill_has_a_check():
     assert sorted(CHECKS) == list(range(1, 34))
 
 
-@pytest.mark.parametrize("player", [official, simulated])
+@pytest.mark.parametrize("player", ["official", *ENGINES])
 @pytest.mark.parametrize("number", CHECKS, ids=lambda number: CHECKS[number].__name__)
 def test_drill(drill, number, player):
-    CHECKS[number](player(*drill(number)))
+    CHECKS[number](official(*drill(number)) if player == "official" else simulated(*drill(number), player))
 
 
-def test_noise_kicks_a_dropped_circle_sideways_as_in_drill_1(drill):
+@each_engine
+def test_noise_kicks_a_dropped_circle_sideways_as_in_drill_1(drill, physics):
     level, rows = drill(1)
-    kicks = [abs(replay(level, rows[185:195], "circle", seed).vx) for seed in range(100)]
+    kicks = [abs(replay(level, rows[185:195], "circle", seed, physics).vx) for seed in range(100)]
     assert statistics.median(kicks) < float(rows[194]["circle_vx"]) < max(kicks) < 36
 
 
-def test_a_dropped_square_always_tumbles_clockwise_as_in_drill_17(drill):
+@each_engine
+def test_a_dropped_square_always_tumbles_clockwise_as_in_drill_17(drill, physics):
     level, rows = drill(17)
-    spins = [replay(level, rows[183:195], "rectangle", seed).spin for seed in range(100)]
+    spins = [replay(level, rows[183:195], "rectangle", seed, physics).spin for seed in range(100)]
     assert 2 < min(spins) < max(spins) < 3.5
     assert statistics.median(spins) == near(float(rows[194]["rectangle_spin"]), 0.1)

@@ -9,18 +9,20 @@ from geofriends.sim import Game
 from geofriends.sim.official.game import OfficialGame
 
 from manoeuvres import MANOEUVRES, recordings
-from support import KIT, needs_kit
+from support import ENGINES, KIT, each_engine, needs_kit
 
 recorded = functools.cache(recordings)
 
 
-def simulated(name, seed=None):
-    return MANOEUVRES[name].play(Game(MANOEUVRES[name].level, seed or 0, noise=seed is not None))
+def simulated(physics, name, seed=None):
+    return MANOEUVRES[name].play(
+        Game(MANOEUVRES[name].level, seed or 0, noise=seed is not None, physics=physics)
+    )
 
 
-@pytest.fixture(params=["official", "simulated"])
+@pytest.fixture(params=["official", *ENGINES])
 def states(request):
-    return simulated if request.param == "simulated" else recorded().get
+    return recorded().get if request.param == "official" else functools.partial(simulated, request.param)
 
 
 def near(value, within):
@@ -112,6 +114,9 @@ def test_a_rider_neither_hops_nor_strays(states):
     assert strayed(ride) < 11
 
 
-def test_noise_spoils_neither_pushing_nor_riding():
-    assert statistics.mean(pushed(simulated("push the square", seed)) for seed in range(8)) == near(88, 10)
-    assert statistics.median(strayed(simulated("carry the circle", seed)) for seed in range(8)) < 11
+@each_engine
+def test_noise_spoils_neither_pushing_nor_riding(physics):
+    assert statistics.mean(pushed(simulated(physics, "push the square", seed)) for seed in range(8)) == near(
+        88, 10
+    )
+    assert statistics.median(strayed(simulated(physics, "carry the circle", seed)) for seed in range(8)) < 11

@@ -6,7 +6,7 @@ const healthChanged = changeDetector();
 
 export function showTitle(episode, placeholder) {
   const level = episode?.level;
-  const game = level?.game === "official" ? " · official game" : "";
+  const game = { official: " · official game", compiled: " · compiled physics" }[level?.game] ?? "";
   setText($("title"), level ? `${level.world.split("/").at(-1)} · level ${level.number}${game}` : placeholder);
   setText($("description"), level?.description ?? "");
   [$("title").title, $("description").title] = [level?.world ?? "", level?.description ?? ""];

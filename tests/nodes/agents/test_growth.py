@@ -13,12 +13,12 @@ from geofriends.msgs.orders import Catch
 from geofriends.nodes.agents import Problem
 from geofriends.nodes.agents.opu_scom import planner as opu_scom
 from geofriends.nodes.agents.racer.estimation.estimator import Estimator
+from geofriends.nodes.agents.racer.model import build_world
 from geofriends.nodes.agents.racer.planning.lattice import build_lattice
 from geofriends.nodes.agents.racer.planning.mdp import build_mdp
 from geofriends.nodes.agents.racer.planning.stages import choose_stages
 from geofriends.nodes.agents.racer.planning.value_table import SPACING
 from geofriends.nodes.agents.racer.team import roadmap
-from geofriends.nodes.agents.racer.world import build_world
 from geofriends.nodes.agents.rrt.planner import Rrt
 from geofriends.sim import rules
 from geofriends.sim.levels.reading import MAX_DIAMONDS, MAX_OBSTACLES

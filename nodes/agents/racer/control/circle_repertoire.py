@@ -3,8 +3,8 @@
 import numpy as np
 
 from geofriends.nodes.agents.racer.control.manoeuvres import SHORTEST, Manoeuvre
-from geofriends.nodes.agents.racer.disc import GRACE
-from geofriends.nodes.agents.racer.world import LEFT, NONE, RIGHT, UP
+from geofriends.nodes.agents.racer.model import GRACE
+from geofriends.sim.compiled.world import LEFT, NONE, RIGHT, UP
 
 _BRIEFEST, _LONGEST = 2, 70  # frames of a timed move
 _SECOND_JUMP = int(GRACE) - 2  # as late as is safe, for the most height

@@ -18,7 +18,7 @@ from geofriends.sim.rules import FRAMES_PER_SECOND, last_frame
 if TYPE_CHECKING:
     from geofriends.nodes.agents.racer.control.search import Decision
     from geofriends.nodes.agents.racer.estimation.estimator import Estimator
-    from geofriends.nodes.agents.racer.world import Body, World
+    from geofriends.sim.compiled.world import Body, World
 
 _DEAD_END_FRAMES = 30  # before it asks for a new plan
 

@@ -2,8 +2,6 @@
 
 from typing import NamedTuple
 
-from geofriends.nodes.agents.racer.box import can_morph, step_box
-from geofriends.nodes.agents.racer.compiled import inner, kernel
 from geofriends.nodes.agents.racer.control.skills import (
     brake,
     centre,
@@ -15,19 +13,9 @@ from geofriends.nodes.agents.racer.control.skills import (
     steady,
     stretch,
 )
-from geofriends.nodes.agents.racer.disc import is_due, step_disc
-from geofriends.nodes.agents.racer.world import (
-    DOWN,
-    LEFT,
-    NONE,
-    RIGHT,
-    UP,
-    Array,
-    Body,
-    World,
-    is_clear,
-    touched,
-)
+from geofriends.nodes.agents.racer.model import can_morph, is_due, step
+from geofriends.sim.compiled.jit import inner
+from geofriends.sim.compiled.world import DOWN, LEFT, NONE, RIGHT, UP, Array, Body, World, is_clear, touched
 
 BRAKE = 5  # a move against the motion
 NO_GAP, NEAREST_GAP = -1, -2
@@ -66,15 +54,6 @@ class Outcome(NamedTuple):
     rough: int  # frames spent off the ground
 
 
-@kernel
-def step(world: World, body: Body, move: int, disturbance: float) -> Body:
-    return (
-        step_disc(world, body, move, disturbance)
-        if world.is_circle
-        else step_box(world, body, move, disturbance)
-    )
-
-
 @inner
 def move_at(world: World, body: Body, manoeuvre: Manoeuvre, frame: int) -> int:
     """The plain move that a manoeuvre makes on one of its frames."""
@@ -103,9 +82,9 @@ def manoeuvre_in(world: World, body: Body, rows: Array, i: int, reach: float) ->
     """A row as a manoeuvre, and whether it applies: a drop needs a gap within `reach`."""
     gap = rows[i, 6]
     if gap == NEAREST_GAP:
-        for other in range(len(world.gaps)):
-            if is_over(world, body, other) and abs(world.gaps[other, 0] - body.x) < reach:
-                gap, reach = other, abs(world.gaps[other, 0] - body.x)
+        for other in range(len(world.user_data)):
+            if is_over(world, body, other) and abs(world.user_data[other, 0] - body.x) < reach:
+                gap, reach = other, abs(world.user_data[other, 0] - body.x)
     moves = rows[i, 0], rows[i, 1], rows[i, 2], rows[i, 3], rows[i, 4]
     return Manoeuvre(*moves, rows[i, 5], gap, rows[i, 7]), gap != NEAREST_GAP
 
@@ -124,9 +103,9 @@ def is_settled(world: World, body: Body) -> bool:
 @inner
 def roll_out(world: World, start: Body, manoeuvre: Manoeuvre, disturbance: float, wanted: int) -> Outcome:
     """Plays a manoeuvre in the model, until it is over or all the wanted diamonds are caught."""
-    x, y, vx, vy, angle, spin, size, aloft, turns = start
+    x, y, vx, vy, angle, spin, size, aloft, turns, _ = start
     x, vx = x + _SHIFT * disturbance, vx + _SPEED_ERROR * disturbance
-    body = Body(x, y, vx, vy, angle, spin, size, aloft, turns)
+    body = Body(x, y, vx, vy, angle, spin, size, aloft, turns, 0.0)
     shortest = max(manoeuvre.first_frames + manoeuvre.second_frames, SHORTEST)
     if world.is_circle and vy > _LANDING:  # it may want to jump off this very bounce
         shortest = manoeuvre.first_frames + manoeuvre.second_frames

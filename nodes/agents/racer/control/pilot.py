@@ -6,13 +6,14 @@ import numpy as np
 
 from geofriends.msgs.game import Character, Level
 from geofriends.msgs.value_table import ValueTable
-from geofriends.nodes.agents.racer.compiled import kernel
-from geofriends.nodes.agents.racer.control.manoeuvres import Manoeuvre, step
+from geofriends.nodes.agents.racer.control.manoeuvres import Manoeuvre
 from geofriends.nodes.agents.racer.control.repertoire import planned, pool
 from geofriends.nodes.agents.racer.control.search import Decision, Table, decide, next_move
+from geofriends.nodes.agents.racer.model import build_world, step
 from geofriends.nodes.agents.racer.planning.lattice import build_lattice
-from geofriends.nodes.agents.racer.world import NONE, UP, Array, Body, build_world
-from geofriends.sim.physics.noise import BOUNCE
+from geofriends.sim.compiled.jit import kernel
+from geofriends.sim.compiled.world import NONE, UP, Array, Body
+from geofriends.sim.physics.polygon import BOUNCE
 
 _FRESH = 24  # random manoeuvres on offer in a search
 # A variant of the manoeuvre being played takes a field from a random one, or shifts a switch.

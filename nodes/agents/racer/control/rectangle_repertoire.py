@@ -3,7 +3,7 @@
 import numpy as np
 
 from geofriends.nodes.agents.racer.control.manoeuvres import BRAKE, NEAREST_GAP, SHORTEST, Manoeuvre
-from geofriends.nodes.agents.racer.world import DOWN, LEFT, NONE, RIGHT, UP
+from geofriends.sim.compiled.world import DOWN, LEFT, NONE, RIGHT, UP
 
 _BRIEFEST, _LONGEST = 2, 70  # frames of a timed move
 _BOB = 22  # frames

@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 
 from geofriends.nodes.agents.racer.control import circle_repertoire, rectangle_repertoire
-from geofriends.nodes.agents.racer.world import Array
+from geofriends.sim.compiled.world import Array
 
 _POOL = 4096
 

@@ -3,8 +3,6 @@
 import math
 from typing import NamedTuple
 
-from geofriends.nodes.agents.racer.box import can_morph
-from geofriends.nodes.agents.racer.compiled import inner, kernel
 from geofriends.nodes.agents.racer.control.manoeuvres import (
     Manoeuvre,
     is_settled,
@@ -12,9 +10,10 @@ from geofriends.nodes.agents.racer.control.manoeuvres import (
     move_at,
     roll_out,
 )
-from geofriends.nodes.agents.racer.disc import GRACE
+from geofriends.nodes.agents.racer.model import sure_move, sure_roll
 from geofriends.nodes.agents.racer.planning.lattice import CORNERS, Lattice, corner, locate
-from geofriends.nodes.agents.racer.world import NONE, UP, Array, Body, World
+from geofriends.sim.compiled.jit import inner, kernel
+from geofriends.sim.compiled.world import Array, Body, World
 
 # Disturbance samples. They are uneven, since against a wall only the size counts. The last two are beyond
 # the game's noise, and buy the circle a margin where one is cheap; they would slow the rectangle down.
@@ -90,9 +89,7 @@ def decide(
 def next_move(world: World, body: Body, manoeuvre: Manoeuvre) -> int:
     """Leaves out a jump or a morph that the model refuses: the game is less strict, and might make it."""
     move = move_at(world, body, manoeuvre, 0)
-    if move < UP:
-        return move
-    return move if (body.aloft < GRACE if world.is_circle else can_morph(world, body, move)) else NONE
+    return sure_roll(body, move) if world.is_circle else sure_move(world, body, move)
 
 
 @inner

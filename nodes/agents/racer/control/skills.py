@@ -1,9 +1,10 @@
 """The rectangle's closed-loop skills. Each chooses one frame's move."""
 
 from geofriends.nodes.agents.body.braking import AT_REST
-from geofriends.nodes.agents.racer.box import FRICTION, THRUST, can_morph
-from geofriends.nodes.agents.racer.compiled import inner
-from geofriends.nodes.agents.racer.world import DOWN, LEFT, NONE, RIGHT, UP, UPRIGHT, UPSIDE_DOWN, Body, World
+from geofriends.nodes.agents.racer.model import FRICTION, UPRIGHT, UPSIDE_DOWN, can_morph
+from geofriends.sim.compiled.jit import inner
+from geofriends.sim.compiled.rectangle import THRUST
+from geofriends.sim.compiled.world import DOWN, LEFT, NONE, RIGHT, UP, Body, World
 from geofriends.sim.rules import DT, MIN_SIDE, MORPH_STEP, RECTANGLE_AREA
 
 TALLEST = 198.5  # px; plain morphs from the square stop at 192.3
@@ -55,28 +56,28 @@ def stretch(body: Body) -> int:
 @inner
 def is_over(world: World, body: Body, gap: int) -> bool:
     """Whether the box is on a gap's ledge, or has only begun to sink into the gap."""
-    return bool(gap >= 0 and -_ABOVE < body.y + body.size / 2 - world.gaps[gap, 1] < _SUNK)
+    return bool(gap >= 0 and -_ABOVE < body.y + body.size / 2 - world.user_data[gap, 1] < _SUNK)
 
 
 @inner
 def is_in(world: World, body: Body, gap: int) -> bool:
     """Whether the box is falling through a gap, and its top is not yet under the ledge."""
-    if gap < 0 or body.aloft == 0 or abs(world.gaps[gap, 0] - body.x) > world.gaps[gap, 2] / 2:
+    if gap < 0 or body.aloft == 0 or abs(world.user_data[gap, 0] - body.x) > world.user_data[gap, 2] / 2:
         return False
-    return bool(abs(body.y - world.gaps[gap, 1]) < body.size / 2)
+    return bool(abs(body.y - world.user_data[gap, 1]) < body.size / 2)
 
 
 @inner
 def centre(world: World, body: Body, gap: int) -> int:
     """Keeps to the middle of a gap, where there is most room to widen."""
-    off = body.x + body.vx * _LOOK_AHEAD - world.gaps[gap, 0]
+    off = body.x + body.vx * _LOOK_AHEAD - world.user_data[gap, 0]
     return NONE if abs(off) < _CENTRED else LEFT if off > 0 else RIGHT
 
 
 @inner
 def drop(world: World, body: Body, gap: int) -> int:
     """Stops astride a gap, and grows thin enough to fall through."""
-    ahead, span, width = world.gaps[gap, 0] - body.x, world.gaps[gap, 2], RECTANGLE_AREA / body.size
+    ahead, span, width = world.user_data[gap, 0] - body.x, world.user_data[gap, 2], RECTANGLE_AREA / body.size
     play = 1 + _PLAY_SHARE * (span - _THINNEST)
     coast = body.vx * min(abs(body.vx) / (2 * FRICTION), _THINNING)
     if abs(ahead - coast) < play and abs(body.vx) < _DROP_SPEED + _DROP_SPEED_PER_PLAY * play:

@@ -3,11 +3,10 @@
 from collections import deque
 
 from geofriends.msgs.game import Circle, Rectangle
-from geofriends.nodes.agents.racer.control.manoeuvres import step
-from geofriends.nodes.agents.racer.disc import GRACE
 from geofriends.nodes.agents.racer.estimation.pose import PoseFilter, first_pose
 from geofriends.nodes.agents.racer.estimation.spin import track_disc
-from geofriends.nodes.agents.racer.world import DOWN, NONE, ON_SIDE, UP, UPRIGHT, UPSIDE_DOWN, Body, World
+from geofriends.nodes.agents.racer.model import GRACE, ON_SIDE, UPRIGHT, UPSIDE_DOWN, step
+from geofriends.sim.compiled.world import DOWN, NONE, UP, Body, World
 from geofriends.sim.rules import DT, MORPH_STEP, RECTANGLE_AREA
 
 _MAX_LAG = 3  # frames
@@ -23,8 +22,8 @@ def sensed(body: Circle | Rectangle) -> Body:
     """What the sensors alone suggest: a circle that rolls, or an upright rectangle."""
     x, y, vx, vy = float(body.x), float(body.y), float(body.vx), float(body.vy)
     if isinstance(body, Circle):
-        return Body(x, y, vx, vy, 0.0, vx / body.radius, float(body.radius), GRACE, UPRIGHT)
-    return Body(x, y, vx, vy, 0.0, 0.0, float(body.height), 1.0, UPRIGHT)
+        return Body(x, y, vx, vy, 0.0, vx / body.radius, float(body.radius), GRACE, UPRIGHT, 0.0)
+    return Body(x, y, vx, vy, 0.0, 0.0, float(body.height), 1.0, UPRIGHT, 0.0)
 
 
 def _morphed_y(before: Body, seen: Body, move: int) -> float:
@@ -47,7 +46,7 @@ class Estimator:
         A rectangle that is `under_way` may be any way up.
         """
         self._delay = min(delay, _MAX_LAG)
-        self._world, self._seen = world, sensed(first)
+        self.world, self._seen = world, sensed(first)
         self._moves = deque([NONE] * (_MAX_LAG + 1), maxlen=_MAX_LAG + 1)  # the latest first
         self._lag_errors = [float(lag != self._delay) for lag in range(_MAX_LAG + 1)]
         self.body = self._seen if world.is_circle else first_pose(world, self._seen)
@@ -68,20 +67,20 @@ class Estimator:
         """The state in which the next move will take effect."""
         body = self.body
         for age in reversed(range(self.lag)):
-            body = step(self._world, body, self._moves[age], 0.0)
+            body = step(self.world, body, self._moves[age], 0.0)
         return body
 
     def update(self, reading: Circle | Rectangle, frames: int) -> None:
         """Takes in a reading that is `frames` after the last."""
         seen = sensed(reading)
         for _ in range(min(frames, _MAX_SKIP) - 1):  # the game repeats a move until the next comes
-            self.body = step(self._world, self.body, self._moves[self.lag], 0.0)
+            self.body = step(self.world, self.body, self._moves[self.lag], 0.0)
             self._poses.restart(self.body)
             self.sent(self._moves[0])
         self._judge_lag(seen)
         move = self._moves[self.lag]
-        if self._world.is_circle:
-            self.body = track_disc(self._world, self.body, seen, move)
+        if self.world.is_circle:
+            self.body = track_disc(self.world, self.body, seen, move)
         else:
             self.body = self._track_box(seen, move)
         self._seen = seen
@@ -92,7 +91,7 @@ class Estimator:
             return
         misses = {}
         for move in set(self._moves):
-            guess = step(self._world, self.body, move, 0.0)
+            guess = step(self.world, self.body, move, 0.0)
             wrong_size = (guess.size != self.body.size) != (seen.size != self._seen.size)
             miss = abs(guess.vx - seen.vx) + _FALL_WEIGHT * abs(guess.vy - seen.vy) + wrong_size
             misses[move] = min(miss, _WORST_MISS)
@@ -115,7 +114,7 @@ class Estimator:
 
     def _turns_at_rest(self, body: Body, move: int) -> float:
         """Only refused morphs prove that it is upside down."""
-        if move >= UP and step(self._world, body._replace(turns=UPRIGHT), move, 0.0).size != body.size:
+        if move >= UP and step(self.world, body._replace(turns=UPRIGHT), move, 0.0).size != body.size:
             self._refusals += 1
         if self._refusals == _REFUSALS:
             self._refusals, self._trusted_for = 0, _TRUSTED

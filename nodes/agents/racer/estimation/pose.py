@@ -4,11 +4,10 @@ import math
 
 import numpy as np
 
-from geofriends.nodes.agents.racer.box import can_morph
-from geofriends.nodes.agents.racer.compiled import inner, kernel
-from geofriends.nodes.agents.racer.contacts import ARM, DEPTH, NX, NY, SIDE_ARM, find_contacts
-from geofriends.nodes.agents.racer.control.manoeuvres import step
-from geofriends.nodes.agents.racer.world import NONE, UP, Array, Body, World
+from geofriends.nodes.agents.racer.model import can_morph, step
+from geofriends.sim.compiled.jit import inner, kernel
+from geofriends.sim.compiled.overlaps import find_contacts
+from geofriends.sim.compiled.world import NONE, UP, Array, Body, World
 from geofriends.sim.rules import FALL, RECTANGLE_AREA
 
 _PARTICLES = 96
@@ -62,7 +61,7 @@ def first_pose(world: World, seen: Body) -> Body:
             if resting and not find_contacts(world, seen.x, seen.y + 1, angle, size)[0]:
                 misfit += _UNSUPPORTED
             if misfit < least:
-                best, least = Body(seen.x, seen.y, seen.vx, seen.vy, angle, 0.0, size, 1.0, 0.0), misfit
+                best, least = Body(seen.x, seen.y, seen.vx, seen.vy, angle, 0.0, size, 1.0, 0.0, 0.0), misfit
     return best
 
 
@@ -75,7 +74,7 @@ def _weigh(
     best, least = seen, math.inf
     for i in range(_PARTICLES):
         angle, spin, size, turns, surprisal = _perturbed(particles, draws, i, pushed, residual)
-        start = Body(before.x, before.y, before.vx, before.vy, angle, spin, size, before.aloft, turns)
+        start = Body(before.x, before.y, before.vx, before.vy, angle, spin, size, before.aloft, turns, 0.0)
         if move >= UP and before.aloft > 0 and can_morph(world, start, move):
             surprisal += _REFUSED_SURPRISAL
         guess = step(world, start, NONE if move >= UP else move, 2 * draws[i, 3] - 1)
@@ -104,9 +103,9 @@ def _missed_spin(world: World, before: Body, seen: Body, guess: Body) -> float:
     missed_x, missed_y, moment, total = seen.vx - guess.vx, seen.vy - guess.vy, 0.0, 0.0
     contacts = world.contacts
     for i in range(find_contacts(world, x, y, guess.angle, guess.size)[0]):
-        nx, ny, depth = contacts[i, NX], contacts[i, NY], contacts[i, DEPTH]
+        nx, ny, depth = contacts[i]["nx"], contacts[i]["ny"], contacts[i]["depth"]
         push, drag = missed_x * nx + missed_y * ny, missed_y * nx - missed_x * ny
-        moment += depth * (push * contacts[i, ARM] + drag * contacts[i, SIDE_ARM])
+        moment += depth * (push * contacts[i]["arm"] + drag * contacts[i]["side_arm"])
         total += depth
     return 12 * moment / total / (guess.size**2 + (RECTANGLE_AREA / guess.size) ** 2) if total else 0.0
 

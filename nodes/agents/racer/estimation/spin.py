@@ -2,13 +2,15 @@
 
 import math
 
-from geofriends.nodes.agents.racer.compiled import kernel
-from geofriends.nodes.agents.racer.disc import GRACE, STANDS, jump_speed, spun
-from geofriends.nodes.agents.racer.world import Body, World, cell_at, offset_from
+from geofriends.nodes.agents.racer.model import GRACE
 from geofriends.sim import rules
-from geofriends.sim.physics.noise import BOUNCE
-from geofriends.sim.rules import DT, FALL
+from geofriends.sim.compiled.circle import spun
+from geofriends.sim.compiled.jit import kernel
+from geofriends.sim.compiled.world import Body, World, cell_at, offset_from
+from geofriends.sim.physics.polygon import BOUNCE
+from geofriends.sim.rules import DT, FALL, jump_speed
 
+_STANDS = -0.3  # it is sure of a jump off a contact whose normal's y is less
 _GRIPPED = 0.4  # friction this far short of its limit has stopped the slipping
 _LEAK = 0.02  # a frame, towards rolling, so that errors do not add up
 _TOUCH = 3.0  # px that a bounce can carry a body within its frame
@@ -18,7 +20,7 @@ _TOUCH = 3.0  # px that a bounce can carry a body within its frame
 def track_disc(world: World, before: Body, seen: Body, move: int) -> Body:
     """The state that was seen, with its spin and its time since it could last jump."""
     radius, aloft = seen.size, before.aloft + 1
-    rim = spun(before, move) * radius
+    rim = spun(world, before, move) * radius
     push_x, push_y = seen.vx - before.vx, seen.vy - before.vy - FALL
     if abs(seen.vy - FALL + jump_speed(radius)) < 1 and push_y < -1:  # it jumped
         aloft = aloft if before.aloft == 0 else GRACE
@@ -44,5 +46,5 @@ def track_disc(world: World, before: Body, seen: Body, move: int) -> Body:
             else:
                 rim -= 2 * along + 3 * rolling * rules.ROLLING_DRAG * abs(rolling) * DT
                 rim += _LEAK * (rolling - rim)
-            aloft = 0.0 if ny < STANDS else aloft
-    return Body(seen.x, seen.y, seen.vx, seen.vy, 0.0, rim / radius, radius, aloft, 0.0)
+            aloft = 0.0 if ny < _STANDS else aloft
+    return Body(seen.x, seen.y, seen.vx, seen.vy, 0.0, rim / radius, radius, aloft, 0.0, 0.0)

@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from geofriends.nodes.agents.racer.box import SLOP
-from geofriends.nodes.agents.racer.compiled import inner
 from geofriends.nodes.agents.racer.control.skills import TALLEST
-from geofriends.nodes.agents.racer.world import UPRIGHT, UPSIDE_DOWN, Array, Body, World, is_clear
+from geofriends.nodes.agents.racer.model import UPRIGHT, UPSIDE_DOWN
 from geofriends.sim import rules
+from geofriends.sim.compiled.jit import inner
+from geofriends.sim.compiled.rectangle import SLOP
+from geofriends.sim.compiled.world import Array, Body, World, is_clear
 
 CORNERS = 8
 _CIRCLE_SPEEDS = [20.0 * i for i in range(1, 12)]
@@ -57,7 +58,7 @@ def build_lattice(world: World, spacing: float, size: float) -> Lattice:
 
 def _heights(world: World) -> tuple[float, ...]:
     """The tallest has nodes of its own only where there is a step that needs it."""
-    left, top, right, _ = world.solids.T
+    left, top, right, _ = world.solids.T[:4]
     rise, edge = top - top[:, None], right[:, None]
     steps = (rise > _HIGH_STEP[0]) & (rise <= _HIGH_STEP[1]) & (left < edge + _HEIGHTS[0]) & (right > edge)
     return (*_HEIGHTS, TALLEST) if steps.any() else _HEIGHTS
@@ -123,4 +124,4 @@ def body_at(world: World, lattice: Lattice, key: int) -> tuple[Body, bool]:
             fits = is_clear(world, x, y, rules.RECTANGLE_AREA / 2 / size - 0.1, size / 2 - 0.6, 0.0)
         if fits:
             break
-    return Body(x, y, vx, vy, 0.0, vx / size if world.is_circle else 0.0, size, 0.0, turns), fits
+    return Body(x, y, vx, vy, 0.0, vx / size if world.is_circle else 0.0, size, 0.0, turns, 0.0), fits

@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from geofriends.msgs.value_table import MAX_DIAMONDS
-from geofriends.nodes.agents.racer.compiled import inner, kernel
 from geofriends.nodes.agents.racer.control.manoeuvres import Manoeuvre, Outcome, manoeuvre_in, roll_out
 from geofriends.nodes.agents.racer.control.repertoire import planned
-from geofriends.nodes.agents.racer.disc import is_grounded
+from geofriends.nodes.agents.racer.model import UPSIDE_DOWN, is_grounded
 from geofriends.nodes.agents.racer.planning.lattice import CORNERS, Lattice, body_at, corner, locate
-from geofriends.nodes.agents.racer.world import UPSIDE_DOWN, Array, Body, World, cell_at
+from geofriends.sim.compiled.jit import inner, kernel
+from geofriends.sim.compiled.world import Array, Body, World, cell_at
 
 WEDGED, START = 0, 1  # two nodes that are no place in the lattice
 _NO_ROOM = -1
@@ -104,7 +104,7 @@ def _flood(
         manoeuvre = manoeuvre_in(world, body, rows, again[k, 1], _DROP_REACH)[0]
         work -= _sample(world, lattice, mdp, body, manoeuvre, again[k, 0], again[k, 1], samples, prices)
     if node == START and not world.is_circle:  # it may be upside down, so flood from there too
-        flipped = Body(*start[:-1], UPSIDE_DOWN)
+        flipped = Body(*start[:8], UPSIDE_DOWN, 0.0)
         _link(world, lattice, mdp, Outcome(flipped, True, 0, 0, 0, 0), 1.0)
     while node < mdp.used[0] and work > 0:
         body = _body_of(world, lattice, mdp, start, node)

@@ -7,7 +7,7 @@ import numpy as np
 from geofriends.nodes.agents.racer.planning.lattice import Lattice
 from geofriends.nodes.agents.racer.planning.mdp import START, Mdp
 from geofriends.nodes.agents.racer.planning.values import solve
-from geofriends.nodes.agents.racer.world import Array
+from geofriends.sim.compiled.world import Array
 
 ANY_ORDER = 5  # diamonds
 _PASSES = 4

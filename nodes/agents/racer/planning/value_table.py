@@ -12,15 +12,16 @@ from geofriends.msgs.game import Character, Circle, Level, Point, Rectangle
 from geofriends.msgs.value_table import MAX_DIAMONDS, ValueTable
 from geofriends.nodes.agents.body.progress import Progress
 from geofriends.nodes.agents.planner import Problem
-from geofriends.nodes.agents.racer.compiled import kernel
-from geofriends.nodes.agents.racer.control.manoeuvres import Manoeuvre, move_at, step
+from geofriends.nodes.agents.racer.control.manoeuvres import Manoeuvre, move_at
 from geofriends.nodes.agents.racer.control.pilot import Pilot
 from geofriends.nodes.agents.racer.estimation.estimator import Estimator
+from geofriends.nodes.agents.racer.model import build_world, step
 from geofriends.nodes.agents.racer.planning.lattice import build_lattice
 from geofriends.nodes.agents.racer.planning.mdp import START, build_mdp, look_closer
 from geofriends.nodes.agents.racer.planning.stages import ANY_ORDER, choose_stages
 from geofriends.nodes.agents.racer.planning.values import Solution, solve, trials
-from geofriends.nodes.agents.racer.world import Body, World, build_world, touched
+from geofriends.sim.compiled.jit import kernel
+from geofriends.sim.compiled.world import Body, World, touched
 from geofriends.sim.rules import FRAMES_PER_SECOND
 
 SPACING = {"circle": 8.0, "rectangle": 16.0}  # px

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from geofriends.nodes.agents.racer.compiled import inner, kernel
 from geofriends.nodes.agents.racer.planning.lattice import Lattice
 from geofriends.nodes.agents.racer.planning.mdp import START, Mdp
-from geofriends.nodes.agents.racer.world import Array
+from geofriends.sim.compiled.jit import inner, kernel
+from geofriends.sim.compiled.world import Array
 
 _MAX_SWEEPS = 200
 _MAX_STEPS = 1000  # of a trial

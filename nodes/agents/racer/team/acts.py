@@ -23,7 +23,7 @@ from geofriends.nodes.agents.racer.team.roadmap import (
     parked,
 )
 from geofriends.nodes.agents.racer.team.schedule import Errand, Moment, members
-from geofriends.nodes.agents.racer.world import Array
+from geofriends.sim.compiled.world import Array
 from geofriends.sim.rules import RECTANGLE_AREA
 
 _EAGERNESS = 2.0  # how much a frame of the mount outweighs a frame on the way to waiting for it

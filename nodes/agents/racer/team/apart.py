@@ -13,8 +13,8 @@ from geofriends.nodes.agents.racer.team.phase import Now, Phase, brake, gap_abov
 from geofriends.nodes.agents.racer.team.pilots import CircleRunner, RectangleRunner, Runner, coasting
 from geofriends.nodes.agents.racer.team.reflexes import receive
 from geofriends.nodes.agents.racer.team.traffic import RightOfWay
-from geofriends.nodes.agents.racer.world import DOWN, NONE, Array
-from geofriends.sim.physics.noise import BOUNCE
+from geofriends.sim.compiled.world import DOWN, NONE, Array
+from geofriends.sim.physics.polygon import BOUNCE
 
 HAILING = 260.0  # px from its rendezvous within which the rectangle is ready for the circle
 WAITS = {

@@ -3,7 +3,6 @@
 import math
 from typing import NamedTuple
 
-from geofriends.nodes.agents.racer.compiled import inner, kernel, outlined
 from geofriends.nodes.agents.racer.control.manoeuvres import NO_GAP, SHORTEST, Manoeuvre, Outcome, is_settled
 from geofriends.nodes.agents.racer.control.search import (
     ORDINARY,
@@ -15,12 +14,13 @@ from geofriends.nodes.agents.racer.control.search import (
     stage_of,
     value_at,
 )
-from geofriends.nodes.agents.racer.disc import is_due, step_disc
+from geofriends.nodes.agents.racer.model import is_due, step_disc
 from geofriends.nodes.agents.racer.planning.lattice import Lattice
 from geofriends.nodes.agents.racer.planning.value_table import ROUTE_STEP
 from geofriends.nodes.agents.racer.team.pair import Stage, bump, half_width, is_on_top, offset, step_pair
 from geofriends.nodes.agents.racer.team.reflexes import frames_to_ride, holds, receive
-from geofriends.nodes.agents.racer.world import UP, Array, Body, World, touched
+from geofriends.sim.compiled.jit import inner, kernel, outlined
+from geofriends.sim.compiled.world import UP, Array, Body, World, touched
 from geofriends.sim.rules import DT
 
 ARRIVED = 40.0  # frames to go, under which the circle is where it should wait
@@ -54,7 +54,7 @@ def _foreseen(forecast: Array, frame: int) -> Body:
     i = min(frame // ROUTE_STEP, len(forecast) - 1)
     vx = forecast[i, 2] if i < len(forecast) - 1 else 0.0
     x = forecast[i, 0] + vx * DT * (frame - i * ROUTE_STEP)
-    return Body(x, forecast[i, 1], vx, 0.0, 0.0, 0.0, forecast[i, 3], 0.0, 0.0)
+    return Body(x, forecast[i, 1], vx, 0.0, 0.0, 0.0, forecast[i, 3], 0.0, 0.0, 0.0)
 
 
 @inner
@@ -73,8 +73,8 @@ def roll_out(
 ) -> tuple[Outcome, float, bool]:
     """How a manoeuvre ends, what the rectangle adds to its price, and whether the circle is then riding."""
     stage, box, world = partner.stage, partner.box, partner.stage.circle
-    x, y, vx, vy, _, spin, radius, aloft, _ = start
-    disc = Body(x + _SHIFT * noise, y, vx + _SPEED_ERROR * noise, vy, 0.0, spin, radius, aloft, 0.0)
+    x, y, vx, vy, _, spin, radius, aloft, _, _ = start
+    disc = Body(x + _SHIFT * noise, y, vx + _SPEED_ERROR * noise, vy, 0.0, spin, radius, aloft, 0.0, 0.0)
     timed = manoeuvre.first_frames + manoeuvre.second_frames
     shortest = timed if disc.vy > _LANDING else max(timed, SHORTEST)
     price, caught, caught_at = 0.0, 0, 0
@@ -82,7 +82,7 @@ def roll_out(
         roll = _move_at(disc, manoeuvre, frame - 1)
         if len(partner.forecast):
             box = _foreseen(partner.forecast, frame)
-            disc, touch = bump(step_disc(world, disc, roll, noise), box, noise)
+            disc, touch = bump(world, step_disc(world, disc, roll, noise), box, noise)
         else:
             move = receive(stage, disc, box, partner.x, partner.bay)
             disc, box, touch = step_pair(stage, disc, box, roll, move, noise)
@@ -120,7 +120,7 @@ def _is_blocked(
     if partner.shunned or not len(partner.forecast):
         return side == partner.shunned
     x = box.x - side * disc.size
-    beyond = Body(x, disc.y, -side * _ROLLING, 0.0, 0.0, 0.0, disc.size, 0.0, 0.0)
+    beyond = Body(x, disc.y, -side * _ROLLING, 0.0, 0.0, 0.0, disc.size, 0.0, 0.0, 0.0)
     gain = value - value_at(partner.stage.circle, lattice, table, beyond, True, stage)
     return abs(partner.forecast[-1, 0] - box.x) < disc.size and gain > _HEADWAY * abs(x - disc.x)
 
@@ -182,7 +182,7 @@ def price_mounts(partner: Partner, starts: Array, rows: Array, prices: Array) ->
     """Fills in the frames that each start takes to mount by its manoeuvre, where that is sure to work."""
     for i in range(len(starts)):
         x, y, vx, radius = starts[i, 0], starts[i, 1], starts[i, 2], starts[i, 3]
-        disc, total = Body(x, y, vx, 0.0, 0.0, vx / radius, radius, 0.0, 0.0), 0.0
+        disc, total = Body(x, y, vx, 0.0, 0.0, vx / radius, radius, 0.0, 0.0, 0.0), 0.0
         for noise in (1.3, -1.3):
             outcome, price, rides = roll_out(partner, disc, _row(rows, i), noise, 0)
             total += outcome.frames + price if rides else math.inf

@@ -8,7 +8,7 @@ import numpy as np
 
 from geofriends.msgs.game import Character, Level
 from geofriends.msgs.value_table import ValueTable
-from geofriends.nodes.agents.racer.compiled import inner, kernel
+from geofriends.nodes.agents.racer.model import build_world
 from geofriends.nodes.agents.racer.planning.lattice import build_lattice
 from geofriends.nodes.agents.racer.planning.mdp import START, Mdp, build_mdp, look_closer
 from geofriends.nodes.agents.racer.planning.stages import ANY_ORDER
@@ -16,8 +16,9 @@ from geofriends.nodes.agents.racer.planning.value_table import SPACING
 from geofriends.nodes.agents.racer.planning.values import Solution, giving_up, number_events, relax
 from geofriends.nodes.agents.racer.team.pair import FLAT
 from geofriends.nodes.agents.racer.team.tracks import stretches
-from geofriends.nodes.agents.racer.world import Array, Body, build_world
 from geofriends.sim import rules
+from geofriends.sim.compiled.jit import inner, kernel
+from geofriends.sim.compiled.world import Array, Body
 
 _LOST, _IN_REACH = 14_000.0, 5000.0  # frames
 _STRANDED = 2500.0  # frames, for leaving all diamonds out of reach; and again for all goals
@@ -65,6 +66,7 @@ class Chart:
             0.0,
             size if self.world.is_circle else rules.RECTANGLE_SIDE,
             99.0,
+            0.0,
             0.0,
         )
         self._seeds = self._resting_keys(size)
@@ -163,8 +165,8 @@ class Chart:
         size = self.lattice.radius if self.world.is_circle else float(self.size[node]) or FLAT
         x, floor, vx = float(self.x[node]), float(self.floor[node]), float(self.speed[node])
         if self.world.is_circle:
-            return Body(x, floor - size, vx, 0.0, 0.0, vx / size, size, 0.0, 0.0)
-        return Body(x, floor - size / 2, vx, 0.0, 0.0, 0.0, size, 0.0, 0.0)
+            return Body(x, floor - size, vx, 0.0, 0.0, vx / size, size, 0.0, 0.0, 0.0)
+        return Body(x, floor - size / 2, vx, 0.0, 0.0, 0.0, size, 0.0, 0.0, 0.0)
 
     def soonest(self, diamonds: Sequence[int], node: int) -> list[int]:
         """In the order of the time that each takes, with care."""

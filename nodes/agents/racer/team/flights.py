@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from geofriends.nodes.agents.racer.compiled import kernel
 from geofriends.nodes.agents.racer.control.manoeuvres import is_settled
-from geofriends.nodes.agents.racer.disc import step_disc
+from geofriends.nodes.agents.racer.model import step_disc
 from geofriends.nodes.agents.racer.team.chart import Chart
 from geofriends.nodes.agents.racer.team.leaps import SECOND_JUMP
 from geofriends.nodes.agents.racer.team.pair import FLAT, TALL
 from geofriends.nodes.agents.racer.team.tracks import Bay
-from geofriends.nodes.agents.racer.world import NONE, UP, Array, Body, World, is_clear, touched
+from geofriends.sim.compiled.jit import kernel
+from geofriends.sim.compiled.world import NONE, UP, Array, Body, World, is_clear, touched
 from geofriends.sim.rules import RECTANGLE_AREA, RECTANGLE_SIDE
 
 _SPACING, _NEIGHBOURHOOD = 32.0, 200.0  # px between stations, and between those that are kept
@@ -105,7 +105,7 @@ def _fly(circle: World, rectangle: World, floor: float, radius: float, takeoffs:
             circle, x, y + lifted, 0.0, lifted, radius - 1
         ):
             continue
-        box = Body(x, floor - height / 2, 0.0, 0.0, 0.0, 0.0, height, 0.0, 0.0)
+        box = Body(x, floor - height / 2, 0.0, 0.0, 0.0, 0.0, height, 0.0, 0.0, 0.0)
         for k in range(2):
             error = 2.0 * k - 1
             disc = Body(
@@ -116,6 +116,7 @@ def _fly(circle: World, rectangle: World, floor: float, radius: float, takeoffs:
                 0.0,
                 0.0,
                 radius,
+                0.0,
                 0.0,
                 0.0,
             )

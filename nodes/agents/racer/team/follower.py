@@ -73,9 +73,9 @@ class TeamFollower(Follower[Teamwork, TeamParameters]):
 
     def _sense(self, state: State, frames: int) -> "Senses":
         if self._senses is None:
+            from geofriends.nodes.agents.racer.model import build_world
             from geofriends.nodes.agents.racer.team import phases
             from geofriends.nodes.agents.racer.team.senses import Senses
-            from geofriends.nodes.agents.racer.world import build_world
 
             self._senses = Senses(self.level, state)
             phases.warm_up()  # on the first frame, for which the clock waits

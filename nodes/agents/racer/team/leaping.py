@@ -12,7 +12,7 @@ from geofriends.nodes.agents.racer.team.pair import FLAT, Stage
 from geofriends.nodes.agents.racer.team.phase import LEVEL, Now, Phase, half_width, is_on_track
 from geofriends.nodes.agents.racer.team.pilots import CircleRunner
 from geofriends.nodes.agents.racer.team.reflexes import carry
-from geofriends.nodes.agents.racer.world import DOWN, UP
+from geofriends.sim.compiled.world import DOWN, UP
 
 _PERIOD = 3  # frames between searches
 _BAR = 2000.0  # frames; a dearer leap is not tried

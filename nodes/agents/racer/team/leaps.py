@@ -5,12 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from geofriends.nodes.agents.racer.box import can_morph
-from geofriends.nodes.agents.racer.compiled import inner, kernel, outlined
 from geofriends.nodes.agents.racer.control.manoeuvres import BRAKE, is_settled
 from geofriends.nodes.agents.racer.control.search import Table, stage_of, value_at
 from geofriends.nodes.agents.racer.control.skills import brake
-from geofriends.nodes.agents.racer.disc import GRACE, jump_speed
+from geofriends.nodes.agents.racer.model import GRACE, can_morph
 from geofriends.nodes.agents.racer.planning.lattice import Lattice
 from geofriends.nodes.agents.racer.team.pair import (
     FLAT,
@@ -32,8 +30,9 @@ from geofriends.nodes.agents.racer.team.reflexes import (
     kept_on_track,
     miss,
 )
-from geofriends.nodes.agents.racer.world import LEFT, NONE, RIGHT, UP, Array, Body, touched
-from geofriends.sim.rules import GRAVITY, RECTANGLE_SIDE
+from geofriends.sim.compiled.jit import inner, kernel, outlined
+from geofriends.sim.compiled.world import LEFT, NONE, RIGHT, UP, Array, Body, touched
+from geofriends.sim.rules import GRAVITY, RECTANGLE_SIDE, jump_speed
 
 CATCH = 6  # as what the rectangle does after the take-off; the circle then spins for that landing
 SECOND_JUMP = int(GRACE) - 1  # frames between two jumps
@@ -152,7 +151,7 @@ def _price(stage: Stage, aim: Aim, disc: Body, box: Body, script: Script, noise:
         if rest.launched and not script.launched:
             x, y, vx = disc.x + _SHIFT * noise, disc.y, disc.vx + _SPEED_ERROR * noise
             vy = disc.vy + (_SAG * GRAVITY / jump_speed(disc.size) * abs(noise) if script.jump else 0.0)
-            disc = Body(x, y, vx, vy, 0.0, disc.spin, disc.size, disc.aloft, 0.0)
+            disc = Body(x, y, vx, vy, 0.0, disc.spin, disc.size, disc.aloft, 0.0, 0.0)
         script = rest
         if touch and is_on_top(disc, box):
             price += _TIPPING_PRICE * (box.size > _STABLE and move < UP)

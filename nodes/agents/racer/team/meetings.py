@@ -4,13 +4,14 @@ import numpy as np
 
 from geofriends.msgs.game import Level
 from geofriends.msgs.team import Boost, Errands, Mount
+from geofriends.nodes.agents.racer.model import UPSIDE_DOWN
 from geofriends.nodes.agents.racer.team.apart import HAILING, WAITS, Apart
 from geofriends.nodes.agents.racer.team.approach import Partner
 from geofriends.nodes.agents.racer.team.pair import FLAT, TALL, Stage, would_tip
 from geofriends.nodes.agents.racer.team.phase import Now, brake, gap_above, half_width, is_on_track
 from geofriends.nodes.agents.racer.team.pilots import CircleRunner
 from geofriends.nodes.agents.racer.team.reflexes import receive
-from geofriends.nodes.agents.racer.world import LEFT, NONE, RIGHT, UP, UPSIDE_DOWN, Body
+from geofriends.sim.compiled.world import LEFT, NONE, RIGHT, UP, Body
 
 _NO_FORECAST = np.zeros((0, 4))
 _MARGIN, _RISING = 10.0, 50.0  # px and px/s

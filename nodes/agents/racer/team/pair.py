@@ -1,19 +1,19 @@
-"""The model of the two together: the disc, and an upright box that slides on a track."""
+"""The two together, where the box slides on a track."""
 
-import math
 from typing import NamedTuple
 
-from geofriends.nodes.agents.racer.box import SLOP, THRUST, can_morph
-from geofriends.nodes.agents.racer.compiled import inner, kernel, outlined
-from geofriends.nodes.agents.racer.disc import STANDS, step_disc
-from geofriends.nodes.agents.racer.world import DOWN, LEFT, RIGHT, UP, UPRIGHT, Body, World, is_clear
+from geofriends.nodes.agents.racer.model import chance_of, counted, never_grows, sure_move, sure_roll
 from geofriends.sim import rules
-from geofriends.sim.physics.noise import BOUNCE, CORNER
-from geofriends.sim.rules import DT, FALL, MORPH_STEP, RECTANGLE_AREA
+from geofriends.sim.compiled import pair
+from geofriends.sim.compiled.circle import felt
+from geofriends.sim.compiled.jit import inner, kernel
+from geofriends.sim.compiled.rectangle import SLOP
+from geofriends.sim.compiled.world import ABSENT, Body, World, is_clear
+from geofriends.sim.physics.polygon import BOUNCE
+from geofriends.sim.rules import FALL, RECTANGLE_AREA
 
 FLAT, TALL = 52.0, 192.0  # px
 _MASS_RATIO = rules.CIRCLE_MASS / rules.RECTANGLE_MASS
-_SKIN = 0.3  # px
 
 
 class Stage(NamedTuple):
@@ -57,42 +57,31 @@ def offset(x: float, y: float, box: Body) -> tuple[float, float]:
 
 
 @kernel
-def bump(disc: Body, box: Body, disturbance: float) -> tuple[Body, bool]:
-    """The disc after any contact with the box, and whether there was one."""
-    dx, dy = offset(disc.x, disc.y, box)
-    x, y, vx, vy, _, spin, radius, aloft, _ = disc
-    if dx * dx + dy * dy >= (radius + _SKIN) ** 2:
+def bump(world: World, disc: Body, box: Body, disturbance: float) -> tuple[Body, bool]:
+    """The disc after any contact with a box that keeps its course, and whether there was one."""
+    bumped, _, at = pair.bump(never_grows(disc), _upright(box, box.y))
+    if not at:
         return disc, False
-    distance = math.sqrt(dx * dx + dy * dy)
-    nx, ny = (dx / distance, dy / distance) if distance else (0.0, -1.0)
-    x, y = x + nx * (radius - distance), y + ny * (radius - distance)
-    push = -((vx - box.vx) * nx + vy * ny) / (1 + _MASS_RATIO * nx * nx)
-    if push > 0:
-        aloft = 0.0 if ny < STANDS else aloft
-        push *= 1 + rules.PAIR_RESTITUTION * (push > BOUNCE / 2)
-        grip, slip = push * rules.PAIR_FRICTION, spin * radius - (vy * nx - (vx - box.vx) * ny)
-        along = min(max(slip / (3 + _MASS_RATIO * ny * ny), -grip), grip)
-        roll = push * CORNER * disturbance / 1.5 if push > BOUNCE else 0.0
-        spin += (roll - 2 * along) / radius
-        vx, vy = vx + push * nx - (along + roll) * ny, vy + push * ny + (along + roll) * nx
-    return Body(x, y, vx, vy, 0.0, spin, radius, aloft, 0.0), True
+    before = Body(disc.x, disc.y, disc.vx, disc.vy - FALL, 0.0, 0.0, disc.size, 0.0, 0.0, 0.0)
+    return counted(disc, felt(world, before, bumped, ABSENT, chance_of(disturbance)), 0), True
 
 
-@outlined
+@inner
 def step_pair(
     stage: Stage, disc: Body, box: Body, roll: int, move: int, disturbance: float
 ) -> tuple[Body, Body, bool]:
-    """One frame of the disc's `roll` and the box's `move`. It also says whether they touched."""
-    height, turns = box.size, box.turns
-    if move >= UP and can_morph(stage.rectangle, box, move):
-        narrower = RECTANGLE_AREA / height - MORPH_STEP
-        height, turns = height - MORPH_STEP if move == DOWN else RECTANGLE_AREA / narrower, UPRIGHT
-    x, y = box.x + box.vx * DT, stage.floor - height / 2 + SLOP
-    vx = box.vx + THRUST * DT * ((move == RIGHT) - (move == LEFT))
-    if not is_clear(stage.rectangle, x, y, RECTANGLE_AREA / 2 / height - 1, height / 2 - 1, 0.0):
-        x, vx = box.x, -rules.RESTITUTION * vx
-    free = step_disc(stage.circle, disc, roll, disturbance)
-    disc, touched = bump(free, Body(x, y, box.vx, 0.0, 0.0, 0.0, height, 0.0, turns), disturbance)
-    vx -= _MASS_RATIO * (disc.vx - free.vx)
-    drag = rules.RECTANGLE_FRICTION * (FALL + _MASS_RATIO * max(free.vy - disc.vy, 0.0))
-    return disc, Body(x, y, vx - min(max(vx, -drag), drag), 0.0, 0.0, 0.0, height, 0.0, turns), touched
+    """One frame of the disc's `roll` and the box's `move`, and whether they touch.
+
+    The box starts it flat on the track, since the rules that steer it know no other pose.
+    """
+    box, roll = _upright(box, stage.floor - box.size / 2 + SLOP), sure_roll(disc, roll)
+    move, chance = sure_move(stage.rectangle, box, move), chance_of(disturbance)
+    after, box, touch = pair.step_pair(
+        stage.circle, stage.rectangle, never_grows(disc), box, roll, move, chance
+    )
+    return counted(disc, after, roll), box, touch
+
+
+@inner
+def _upright(box: Body, y: float) -> Body:
+    return Body(box.x, y, box.vx, 0.0, 0.0, 0.0, box.size, 0.0, box.turns, 0.0)

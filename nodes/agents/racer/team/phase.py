@@ -5,7 +5,7 @@ from typing import NamedTuple
 from geofriends.msgs.game import Point
 from geofriends.nodes.agents.body.braking import AT_REST
 from geofriends.nodes.agents.racer.team.pair import Stage
-from geofriends.nodes.agents.racer.world import LEFT, NONE, RIGHT, Body
+from geofriends.sim.compiled.world import LEFT, NONE, RIGHT, Body
 from geofriends.sim.rules import MORPH_MAX_TILT, RECTANGLE_AREA
 
 LEVEL = 6.0  # px off a ledge within which the rectangle stands on it

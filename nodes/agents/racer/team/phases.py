@@ -6,6 +6,7 @@ from functools import cache
 from geofriends.msgs.game import Level
 from geofriends.msgs.team import Errands, Leap, Mount, Teamwork, Track
 from geofriends.msgs.value_table import ValueTable
+from geofriends.nodes.agents.racer.model import build_world
 from geofriends.nodes.agents.racer.team import leaps
 from geofriends.nodes.agents.racer.team.apart import Apart
 from geofriends.nodes.agents.racer.team.leaping import Leaping
@@ -15,7 +16,7 @@ from geofriends.nodes.agents.racer.team.pair import FLAT, TALL, Stage, would_tip
 from geofriends.nodes.agents.racer.team.phase import Now, Phase
 from geofriends.nodes.agents.racer.team.pilots import CircleRunner, RectangleRunner, with_meeting
 from geofriends.nodes.agents.racer.team.reflexes import carry, receive
-from geofriends.nodes.agents.racer.world import Body, World, build_world
+from geofriends.sim.compiled.world import Body, World
 
 _NO_TRACK = Track(0.0, 0.0, 0.0)
 
@@ -73,8 +74,8 @@ def warm_up() -> None:
         Leap(track, 640.0, TALL, 1),
     ]
     disc, box = (
-        Body(640.0, 668.0, 0.0, 0.0, 0.0, 0.0, 40.0, 0.0, 0.0),
-        Body(640.0, 734.0, 0.0, 0.0, 0.0, 0.0, FLAT, 0.0, 0.0),
+        Body(640.0, 668.0, 0.0, 0.0, 0.0, 0.0, 40.0, 0.0, 0.0, 0.0),
+        Body(640.0, 734.0, 0.0, 0.0, 0.0, 0.0, FLAT, 0.0, 0.0, 0.0),
     )
     for phase in build_phases(Teamwork([0], acts), level):
         phase.step(Now(disc, box, 1, 1, 1, math.inf))

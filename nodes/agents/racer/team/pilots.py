@@ -12,7 +12,7 @@ from geofriends.nodes.agents.racer.control.search import Decision
 from geofriends.nodes.agents.racer.planning.value_table import ROUTE_STEP, play_on
 from geofriends.nodes.agents.racer.team import approach
 from geofriends.nodes.agents.racer.team.approach import ARRIVED, Partner
-from geofriends.nodes.agents.racer.world import Array, Body
+from geofriends.sim.compiled.world import Array, Body
 
 _STUCK, _DEAD_END = 250, 40  # frames
 _DANGER, _FORGETTING = 600.0, 3.0  # frames, and frames a frame

@@ -2,11 +2,12 @@
 
 import math
 
-from geofriends.nodes.agents.racer.box import FRICTION, THRUST, can_morph
-from geofriends.nodes.agents.racer.compiled import inner, kernel, outlined
+from geofriends.nodes.agents.racer.model import FRICTION, can_morph
 from geofriends.nodes.agents.racer.team.pair import Stage, gap_above, half_width, offset, step_pair, would_tip
-from geofriends.nodes.agents.racer.world import DOWN, LEFT, NONE, RIGHT, Body, is_clear
 from geofriends.sim import rules
+from geofriends.sim.compiled.jit import inner, kernel, outlined
+from geofriends.sim.compiled.rectangle import THRUST
+from geofriends.sim.compiled.world import DOWN, LEFT, NONE, RIGHT, Body, is_clear
 from geofriends.sim.rules import DT, GRAVITY
 
 _CARRYING = 71.0  # px/s² that the rectangle gains with a rider

@@ -12,14 +12,15 @@ from geofriends.msgs.game import Level
 from geofriends.msgs.team import Boost
 from geofriends.nodes.agents.racer.control.manoeuvres import SHORTEST, Manoeuvre
 from geofriends.nodes.agents.racer.control.repertoire import planned
+from geofriends.nodes.agents.racer.model import build_world
 from geofriends.nodes.agents.racer.team.approach import Partner, price_mounts
 from geofriends.nodes.agents.racer.team.chart import Chart, Goal
 from geofriends.nodes.agents.racer.team.flights import Flight, find_flights
 from geofriends.nodes.agents.racer.team.leaps import SECOND_JUMP
 from geofriends.nodes.agents.racer.team.pair import FLAT, Stage
 from geofriends.nodes.agents.racer.team.tracks import FLAT_REACH, Bay, find_bays, find_boosts
-from geofriends.nodes.agents.racer.world import LEFT, NONE, RIGHT, UP, Array, Body, World, build_world
 from geofriends.sim import rules
+from geofriends.sim.compiled.world import LEFT, NONE, RIGHT, UP, Array, Body, World
 from geofriends.sim.rules import DT, GRAVITY
 
 _RENDEZVOUS_SPACING, _STAND_OFF = 170.0, 110.0  # px
@@ -68,7 +69,7 @@ class Roadmap(NamedTuple):
         usable = (chart.layer == 0) & (np.searchsorted(chart.lattice.columns, chart.x) % every == 0)
         usable &= np.isfinite(rise) & (is_beside | (abs(chart.floor - track.floor) > FLAT + 2 * radius))
         starts = np.column_stack([chart.x, chart.floor - radius, chart.speed, np.full(len(rise), radius)])
-        box = Body(rendezvous.x, track.floor - FLAT / 2, 0.0, 0.0, 0.0, 0.0, FLAT, 0.0, 0.0)
+        box = Body(rendezvous.x, track.floor - FLAT / 2, 0.0, 0.0, 0.0, 0.0, FLAT, 0.0, 0.0, 0.0)
         stage = Stage(chart.world, self.rectangle_world, track.floor, track.left, track.right)
         partner = Partner(stage, box, np.zeros((0, 4)), rendezvous.x, (left, right), onward)
         prices = np.full(len(rise), np.inf)

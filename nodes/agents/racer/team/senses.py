@@ -7,8 +7,9 @@ from msgspec.structs import replace
 from geofriends.msgs.game import Circle, Level, Obstacle, Rectangle, State
 from geofriends.nodes.agents.racer.estimation.estimator import Estimator, sensed
 from geofriends.nodes.agents.racer.estimation.spin import track_disc
+from geofriends.nodes.agents.racer.model import UPRIGHT, build_world
 from geofriends.nodes.agents.racer.team.pair import bump
-from geofriends.nodes.agents.racer.world import UPRIGHT, Body, World, build_world
+from geofriends.sim.compiled.world import Body, World
 from geofriends.sim.rules import ARENA_HEIGHT, ARENA_WIDTH, RECTANGLE_AREA
 
 _NEAR = 8.0  # px apart, within which they may have touched in the last frame
@@ -19,7 +20,7 @@ class _Rider(Estimator):
     def update_beside(self, reading: Circle, box: Body, world: World) -> None:
         """The world's last solid becomes the rectangle, and the contact is judged as seen from it."""
         a, b = RECTANGLE_AREA / 2 / box.size, box.size / 2
-        world.solids[-1] = box.x - a, box.y - b, box.x + a, box.y + b
+        world.solids[-1, :4] = box.x - a, box.y - b, box.x + a, box.y + b
         self._seen = seen = sensed(reading)
         carried = box.vx if seen.y < box.y - b else 0.0
         before, after = (body._replace(vx=body.vx - carried) for body in (self.body, seen))
@@ -88,4 +89,4 @@ class Senses:
 
     def _look_ahead(self) -> None:
         self.box = self.rectangle.ahead()
-        self.disc = bump(self.circle.ahead(), self.box, 0.0)[0]
+        self.disc = bump(self.circle.world, self.circle.ahead(), self.box, 0.0)[0]

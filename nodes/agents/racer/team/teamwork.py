@@ -9,8 +9,8 @@ from geofriends.msgs.agent import Failure, Marker
 from geofriends.msgs.game import State
 from geofriends.msgs.team import MAX_TEAM_DIAMONDS, Teamwork
 from geofriends.nodes.agents.planner import Problem
-from geofriends.nodes.agents.racer.control.manoeuvres import step
 from geofriends.nodes.agents.racer.estimation.estimator import Estimator
+from geofriends.nodes.agents.racer.model import step
 from geofriends.nodes.agents.racer.team.acts import ActWriter
 from geofriends.nodes.agents.racer.team.chart import Chart
 from geofriends.nodes.agents.racer.team.pair import FLAT
@@ -21,7 +21,7 @@ from geofriends.nodes.agents.racer.team.roadmap import (
     roadmap_of,
 )
 from geofriends.nodes.agents.racer.team.schedule import Moment, Scheduler
-from geofriends.nodes.agents.racer.world import LEFT, NONE, RIGHT, Body
+from geofriends.sim.compiled.world import LEFT, NONE, RIGHT, Body
 from geofriends.sim.rules import FRAMES_PER_SECOND, RECTANGLE_AREA
 
 _SETTLING = 600  # frames

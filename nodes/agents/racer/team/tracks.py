@@ -7,8 +7,8 @@ import numpy as np
 
 from geofriends.msgs.team import Boost, Track
 from geofriends.nodes.agents.racer.team.pair import FLAT, TALL
-from geofriends.nodes.agents.racer.world import World
 from geofriends.sim import rules
+from geofriends.sim.compiled.world import World
 
 FLAT_REACH = 100.0  # px from the flat rectangle's centre to a wall
 _FOOTING = 14.0  # px from a centre to a ledge's end
@@ -29,7 +29,7 @@ class Bay(NamedTuple):
 
 def stretches(world: World, half_width: float, height: float) -> list[Track]:
     """Wherever the centre of a body of this size can slide."""
-    left, top, right, _ = world.solids.T
+    left, top, right, _ = world.solids.T[:4]
     tracks = []
     for floor in np.unique(top[(top > rules.TOP) & (top <= rules.FLOOR)]).tolist():
         holes = _without((rules.LEFT, rules.RIGHT), zip(left[top == floor], right[top == floor], strict=True))
@@ -64,7 +64,7 @@ def find_boosts(rectangle: World) -> Iterator[Boost]:
 
 def _walls(world: World, floor: float, half_width: float, height: float) -> list[Span]:
     """Where a body's centre cannot be."""
-    solids = world.solids[(world.solids[:, 1] < floor) & (world.solids[:, 3] > floor - height)]
+    solids = world.solids[(world.solids[:, 1] < floor) & (world.solids[:, 3] > floor - height), :4]
     return [(left - half_width, right + half_width) for left, _, right, _ in solids.tolist()]
 
 

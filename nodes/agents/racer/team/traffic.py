@@ -7,7 +7,7 @@ from geofriends.nodes.agents.racer.team.pair import FLAT, TALL, Stage
 from geofriends.nodes.agents.racer.team.phase import LEVEL, Now, gap_above, half_width
 from geofriends.nodes.agents.racer.team.pilots import coasting
 from geofriends.nodes.agents.racer.team.tracks import FLAT_REACH, stretches
-from geofriends.nodes.agents.racer.world import Body
+from geofriends.sim.compiled.world import Body
 from geofriends.sim.rules import CIRCLE_RADIUS
 
 _LONGEST_WAIT = 600  # frames

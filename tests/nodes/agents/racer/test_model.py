@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 
 from geofriends.msgs.game import MOVES, Level, Obstacle
-from geofriends.nodes.agents.racer.control.manoeuvres import Manoeuvre, step
+from geofriends.nodes.agents.racer.control.manoeuvres import Manoeuvre
 from geofriends.nodes.agents.racer.control.search import next_move
-from geofriends.nodes.agents.racer.disc import GRACE
 from geofriends.nodes.agents.racer.estimation.estimator import Estimator
 from geofriends.nodes.agents.racer.estimation.pose import PoseFilter
-from geofriends.nodes.agents.racer.world import DOWN, LEFT, NONE, RIGHT, UP, UPSIDE_DOWN, Body, build_world
+from geofriends.nodes.agents.racer.model import GRACE, UPSIDE_DOWN, build_world, step
 from geofriends.sim import Game
+from geofriends.sim.compiled.world import DOWN, LEFT, NONE, RIGHT, UP, Body
 
 STEP = Obstacle(500, 712, 400, 48)
 SCRIPTS = {
@@ -86,7 +86,7 @@ def test_the_model_never_morphs_into_a_solid(move, solid, least, most):
 def test_a_flat_hit_tumbles_the_model_as_it_does_the_simulator(x, y, vx, vy, turns):
     game, world = begin("rectangle", noise=False)
     game.place("rectangle", x, y, vx=vx, vy=vy, angle=turns * math.pi / 2)
-    body = Body(*map(float, (x, y, vx, vy, 0, 0, 100, 1, turns)))
+    body = Body(*map(float, (x, y, vx, vy, 0, 0, 100, 1, turns, 0)))
     for _ in range(8):
         body, truth = step(world, body, NONE, 0.0), game.step().rectangle
     assert turns or truth.spin > 1  # which points touch first depends on which way up it is
@@ -100,7 +100,7 @@ def test_the_model_morphs_at_the_angles_at_which_the_simulator_does(degrees):
     game.place("rectangle", 300, 300, height=80, angle=math.radians(degrees))
     turns = (degrees + 44) // 90
     size = 125.0 if turns % 2 else 80.0
-    body = Body(300.0, 300.0, 0.0, 0.0, math.radians(degrees - 90 * turns), 0.0, size, 1.0, float(turns))
+    body = Body(300.0, 300.0, 0.0, 0.0, math.radians(degrees - 90 * turns), 0.0, size, 1.0, float(turns), 0.0)
     height = game.step(rectangle="morph_down").rectangle.height
     assert step(world, body, DOWN, 0.0).size == pytest.approx(size if height == 80 else height)
 
@@ -118,7 +118,7 @@ def test_refused_morphs_tell_the_estimator_that_it_is_upside_down(degrees):
 @pytest.mark.parametrize(("aloft", "move"), [(GRACE - 1, UP), (GRACE, NONE)])
 def test_a_jump_is_sent_only_if_the_model_makes_it(aloft, move):
     _, world = begin("circle")
-    body = Body(200.0, 716.0, 0.0, 0.0, 0.0, 0.0, 40.0, aloft, 0.0)
+    body = Body(200.0, 716.0, 0.0, 0.0, 0.0, 0.0, 40.0, aloft, 0.0, 0.0)
     assert next_move(world, body, Manoeuvre(UP, 1, NONE, 0, NONE, 0)) == move
     assert (step(world, body, UP, 0.0).vy < 0) == (move == UP)
 
@@ -126,7 +126,7 @@ def test_a_jump_is_sent_only_if_the_model_makes_it(aloft, move):
 def test_a_touch_that_the_model_misses_still_turns_the_estimate():
     """In the official game its last corner clips the ledge. This pose is half a degree off, and misses."""
     _, world = begin("rectangle", (Obstacle(328, 168, 912, 32),))
-    before = Body(232.05, 157.97, -153.61, 89.42, -0.185, -0.65, 52.96, 47.0, 0.0)
+    before = Body(232.05, 157.97, -153.61, 89.42, -0.185, -0.65, 52.96, 47.0, 0.0, 0.0)
     seen = before._replace(x=230.45, y=158.92, vx=-149.53, vy=82.94)
     poses = PoseFilter(world)
     poses.restart(before)

@@ -16,8 +16,8 @@ from geofriends.nodes.agents.racer.control.follower import PilotParameters, Tabl
 from geofriends.nodes.agents.racer.control.pilot import Pilot
 from geofriends.nodes.agents.racer.planner import Racer
 from geofriends.nodes.agents.racer.planning.value_table import remembered_plan
-from geofriends.nodes.agents.racer.world import Body
 from geofriends.sim import Game
+from geofriends.sim.compiled.world import Body
 
 from support import needs_official, official, write_world
 
@@ -151,7 +151,7 @@ def test_with_time_short_it_takes_gambles_that_are_slower_on_average():
         return Pilot(table, level, "circle", 0).decide(body, 1, 1_000_000, frames_left).frames_to_go
 
     bodies = [
-        Body(x, 720.0, v, 0.0, 0.0, v / 40, 40.0, 0.0, 0.0)
+        Body(x, 720.0, v, 0.0, 0.0, v / 40, 40.0, 0.0, 0.0, 0.0)
         for x in map(float, range(100, 900, 8))
         for v in (90.0, 190.0)
     ]

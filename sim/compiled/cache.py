@@ -9,7 +9,7 @@ import os
 import pickle
 from collections.abc import Iterator
 from pathlib import Path
-from types import CodeType, ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numba
@@ -30,29 +30,26 @@ class CheckedCache(FunctionCache):
         self._dispatcher = dispatcher
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        path = self._path(sig, target_context.codegen())
-        try:
+        with contextlib.suppress(Exception):  # no such file, or this numba has other internals
+            path = self._path(sig, target_context.codegen())
             data = path.read_bytes()
-        except OSError:
-            return None
-        checksum, code = data[:_DIGEST_SIZE], data[_DIGEST_SIZE:]
-        if checksum != _checksum(path, code):
-            return None
-        target_context.refresh()
-        return self._impl.rebuild(target_context, pickle.loads(code))
+            checksum, code = data[:_DIGEST_SIZE], data[_DIGEST_SIZE:]
+            if checksum == _checksum(path, code):
+                target_context.refresh()
+                return self._impl.rebuild(target_context, pickle.loads(code))
+        return None
 
     def save_overload(self, sig: Any, data: Any) -> None:
-        if not self._impl.check_cachable(data):
-            return
-        path = self._path(sig, data.codegen)
-        code = dumps(self._impl.reduce(data))  # type: ignore[no-untyped-call]
-        draft = path.with_suffix(f".{os.getpid()}.tmp")
-        with contextlib.suppress(OSError):
-            try:
-                draft.write_bytes(_checksum(path, code) + code)
-                draft.replace(path)
-            finally:
-                draft.unlink(missing_ok=True)
+        with contextlib.suppress(Exception):  # a full disk, or other internals
+            if self._impl.check_cachable(data):
+                path = self._path(sig, data.codegen)
+                code = dumps(self._impl.reduce(data))  # type: ignore[no-untyped-call]
+                draft = path.with_suffix(f".{os.getpid()}.tmp")
+                try:
+                    draft.write_bytes(_checksum(path, code) + code)
+                    draft.replace(path)
+                finally:
+                    draft.unlink(missing_ok=True)
 
     def _path(self, sig: Any, codegen: Any) -> Path:
         inputs = (numba.__version__, np.__version__, codegen.magic_tuple(), tuple(sig), self._dispatcher)
@@ -71,13 +68,15 @@ def _describe(value: Any, names: tuple[str, ...], seen: set[Any]) -> Iterator[st
     """
     parts: list[Any] = []
     if isinstance(value, Dispatcher):
-        function = value.py_func
-        yield f"{function.__module__}.{function.__qualname__} {sorted(value.targetoptions.items())}"
+        yield str(sorted((k, sorted(v) if isinstance(v, set) else v) for k, v in value.targetoptions.items()))
+        parts = [value.py_func]
+    elif isinstance(value, FunctionType):
+        yield f"{value.__module__}.{value.__qualname__}"
         if value not in seen:
             seen.add(value)
-            names = tuple(_names(function.__code__))
-            parts = [function.__code__, function.__defaults__, *map(function.__globals__.get, names)]
-            parts += [cell.cell_contents for cell in function.__closure__ or ()]
+            names = tuple(_names(value.__code__))
+            parts = [value.__code__, value.__defaults__, *map(value.__globals__.get, names)]
+            parts += [cell.cell_contents for cell in value.__closure__ or ()]
     elif isinstance(value, CodeType):
         yield f"{value.co_code.hex()} {value.co_names} {value.co_varnames}"
         parts = list(value.co_consts)
@@ -95,7 +94,7 @@ def _describe(value: Any, names: tuple[str, ...], seen: set[Any]) -> Iterator[st
     elif isinstance(value, np.ndarray):
         yield f"{value.dtype} {value.shape} {value.tobytes().hex()}"
     elif hasattr(value, "__qualname__"):
-        yield f"{value.__qualname__} {getattr(value, '_fields', '')} {getattr(value, '_field_defaults', '')}"
+        yield f"{value.__module__}.{value.__qualname__} {getattr(value, '_fields', '')}"
     else:
         yield repr(value)
     for part in parts:

@@ -18,14 +18,14 @@ class Pair(NamedTuple):
     "tiny_callee": """
 import tiny_rules
 from tiny_rules import OFFSET
-from geofriends.nodes.agents.racer.compiled import inner
+from geofriends.sim.compiled.jit import inner
 @inner
 def scaled(x):
     return x * tiny_rules.GAIN + OFFSET
 """,
     "tiny_model": """
 from tiny_callee import scaled
-from geofriends.nodes.agents.racer.compiled import kernel
+from geofriends.sim.compiled.jit import kernel
 @kernel
 def model(pair):
     return scaled(pair.a)
@@ -92,3 +92,24 @@ def test_it_runs_on_a_full_disk_and_leaves_nothing_there(run, tmp_path):
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert result == (21, False)
     assert not list(tmp_path.glob("cache/*/*"))
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda patch: patch.setitem(sys.modules, "geofriends.sim.compiled.cache", None),
+        lambda patch: patch.setattr("numba.core.caching.FunctionCache.__init__", lambda self: None),
+        lambda patch: patch.delattr("numba.core.caching.CompileResultCacheImpl.reduce"),
+        lambda patch: patch.setattr("numba.core.caching.CompileResultCacheImpl.rebuild", None),
+    ],
+    ids=["no import", "another constructor", "no way to save", "no way to load"],
+)
+def test_it_runs_with_a_numba_whose_internals_have_changed(run, monkeypatch, change):
+    change(monkeypatch)
+    assert [run(), run()] == [(21, False), (21, False)]
+
+
+def test_an_edit_in_a_shared_function_is_never_played_stale(run, monkeypatch):
+    callee = SOURCES["tiny_callee"].replace("inner\n@inner", "share") + "share(scaled)"
+    monkeypatch.setitem(SOURCES, "tiny_callee", callee)
+    assert [run(), run("+ OFFSET", "- OFFSET"), run()] == [(21, False), (19, False), (21, True)]
