@@ -76,7 +76,7 @@ class Margins(NamedTuple):
     graze: float = 0.0  # px of a diamond's edge that catch nothing
     headroom: float = 0.0  # px; under a closer ceiling the box scrapes along
     jams: bool = False  # whether a box that is pinched stays where it is
-    gentle: float = 2.0  # px/s; contacts that change the box's velocity by less take one step, not 21
+    gentle: float = 2.5  # px/s; contacts that change the box's velocity by less take one step, not 21
     tolerance: float = 0.03  # px/s; a pass of the solver that changes less is its last
 
 
