@@ -3,7 +3,7 @@
 import logging
 import math
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
 import msgspec
@@ -122,14 +122,15 @@ class Bus:
         """Whether a launch is still waiting for some of its programs to join."""
         return any(card.name == STARTING for card in self.directory.cards())
 
-    def await_subscribers(self, limit: float = math.inf, *, urgent: bool = False) -> None:
-        """Returns once every running node that subscribes to our topics is sure to get them.
-
-        Unless it is `urgent`, that includes all those of a launch that is starting.
-        """
+    def await_subscribers(self, limit: float = math.inf) -> None:
+        """Returns once all who subscribe to our topics are sure to get them, a starting launch's too."""
         deadline = time.monotonic() + limit
-        while not urgent and self.is_held and time.monotonic() < deadline:
+        while self.is_held and time.monotonic() < deadline:
             time.sleep(_STARTING_LOOK)
+        self.await_listeners(self.card.publishes, limit)
+
+    def await_listeners(self, topics: Collection[str], limit: float) -> None:
+        """Returns once every node that is running now, and subscribes to these, is sure to get them."""
         for card in self.directory.cards():
             self._connect(card)
         started, said = time.monotonic(), ""
@@ -139,7 +140,7 @@ class Bus:
                 for peer in self.peers.values()
                 if peer.id not in self._connected
                 and peer.id not in self._leaving
-                and peer.hears(self._prefixes)
+                and peer.hears(topics)
                 and not (peer.skips and waited > _LOSSY_WAIT)
             ]
             if not late:

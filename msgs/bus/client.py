@@ -27,7 +27,7 @@ def call(graph: str, node: str, service: str, arguments: dict[str, Any], timeout
         server = _find(bus, node)
         if not server.services:
             raise UserError(f"{node} has no services or parameters")
-        bus.await_subscribers(limit=timeout, urgent=True)
+        bus.await_listeners([requests.name], timeout)
         bus.publish(requests.name, Request(id=bus.card.id, service=service, arguments=arguments))
         while (left := deadline - time.monotonic()) > 0:
             received = bus.receive(left)

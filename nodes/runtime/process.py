@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from geofriends.msgs import topics
 from geofriends.msgs.bus.bus import Bus, Left
 from geofriends.msgs.graph import Request
 from geofriends.msgs.message import Event, Message
@@ -117,10 +118,12 @@ class ProcessHost(Host):
         while self.bus.is_held and time.monotonic() < deadline:
             match self.bus.receive(_HELD_LOOK):
                 case Packet(message=Request()) as packet if packet.topic in self._callbacks:
+                    # A caller that was here before us is heard before it can hear the reply.
+                    self.bus.await_listeners([topics.REPLY.under(self.node.name).name], limit)
                     yield packet
                 case Packet() | Left() as received:
                     kept.append(received)
-        self.bus.await_subscribers(limit, urgent=True)
+        self.bus.await_listeners(self.bus.card.publishes, limit)
         yield from kept
 
     def _loop(self, quiet: float) -> None:

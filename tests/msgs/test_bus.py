@@ -10,10 +10,11 @@ import pytest
 
 from geofriends.msgs import topics
 from geofriends.msgs.agent import Plan
-from geofriends.msgs.bus.bus import Bus, Left
+from geofriends.msgs.bus.bus import STARTING, Bus, Left
 from geofriends.msgs.bus.directory import Directory
 from geofriends.msgs.errors import UserError
 from geofriends.msgs.game import Action
+from geofriends.msgs.graph import Request
 from geofriends.msgs.topics import Topic
 from geofriends.msgs.wire import Packet
 
@@ -162,3 +163,21 @@ def test_a_folder_that_others_can_enter_is_refused(graph):
     Path(Directory(graph).root).chmod(0o755)
     with pytest.raises(UserError, match="closed to others"):
         Bus(graph, "/a")
+
+
+def test_a_held_node_answers_only_once_its_caller_can_hear(gf, graph):
+    requests, replies = topics.REQUEST.under("/simulator"), topics.REPLY.under("/simulator")
+    # A caller's two halves, so that the one that listens can be slow to connect to a new node.
+    with (
+        Bus(graph, STARTING),
+        Bus(graph, "/asks", [requests]) as asks,
+        Bus(graph, "/hears", [], [replies]) as hears,
+    ):
+        gf.start("run", "simulator")
+        while not asks.has_listener(requests.name):
+            asks.receive()
+        asks.publish(requests.name, Request(id="1", service="get_parameter", arguments={"name": "speed"}))
+        asks.receive(0.5)  # time enough to answer too early
+        while not isinstance(packet := hears.receive(), Packet):
+            pass
+    assert packet.message.id == "1"
