@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, Self, get_args
@@ -58,12 +58,10 @@ class Game:
     ) -> None:
         if not all(0 <= value < math.inf for value in (noise, friction, force)):
             raise ValueError("noise, friction and force must be finite and not negative")
-        for name, value in (("seed", seed), ("delay", delay)):
-            if not isinstance(value, int | Integral) or value < 0:
-                raise ValueError(f"{name} must be a whole number, at least 0, not {value!r}")
+        seed, delay = _whole("seed", seed), _whole("delay", delay)
         level = replace(level, starts=free_starts(level), header=None)
         kind = Physics if checked_engine(physics) == "pymunk" else _compiled_physics()
-        self._physics: Any = kind(level, int(seed), float(noise), friction, force, upside_down_lock)
+        self._physics: Any = kind(level, seed, float(noise), friction, force, upside_down_lock)
         self._now = _Progress(self._physics.start, rules.start_state(level), (_IDLE,) * delay)
         self._last_frame = rules.last_frame(level)
 
@@ -110,11 +108,13 @@ class Game:
             game._now = replace(now, moment=moment)
         return game
 
-    def batch(self, seeds: Sequence[int]) -> "Batch":
+    def batch(self, seeds: Iterable[int]) -> "Batch":
         """A compiled copy for each seed, which decides its noise."""
         from geofriends.sim.compiled.batch import Batch
 
-        game = self.compiled()
+        if not isinstance(seeds, Iterable):
+            raise ValueError(f"give a seed for each game, as in range({seeds!r})")
+        game, seeds = self.compiled(), [_whole("seed", seed) for seed in seeds]
         return Batch(game._physics, game._now.moment, game._now.state, game._now.late_moves, seeds)
 
     def roll_out(
@@ -210,6 +210,12 @@ class Game:
             now.state, circle=circle or now.state.circle, rectangle=rectangle or now.state.rectangle
         )
         self._now = replace(now, moment=self._physics.place(now.moment, circle, rectangle), state=state)
+
+
+def _whole(name: str, value: int) -> int:
+    if not isinstance(value, int | Integral) or value < 0:
+        raise ValueError(f"{name} must be a whole number, at least 0, not {value!r}")
+    return int(value)
 
 
 def checked_engine(physics: Engine) -> Engine:

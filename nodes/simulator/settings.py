@@ -20,7 +20,7 @@ class Settings(Struct):
     realtime: Annotated[bool, Meta(description="Never wait for a controller")] = False
     paused: Annotated[bool, Meta(description="Whether the clock is stopped")] = False
     official: Annotated[str, Meta(description="The folder of the official game, which then plays")] = ""
-    physics: Annotated[Engine, Meta(description="The engine of our simulator")] = "pymunk"
+    physics: Annotated[Engine, Meta(description="Our simulator's engine: pymunk or compiled")] = "pymunk"
     noise: Annotated[float, Meta(ge=0, le=10, description="Contact noise; 1 is the official game's")] = 1.0
     friction: Annotated[float, Meta(ge=0, le=10, description="Scales friction")] = 1.0
     force: Annotated[float, Meta(ge=0, le=10, description="Scales the characters' force and torque")] = 1.0

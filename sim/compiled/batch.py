@@ -41,7 +41,7 @@ class Batch:
     """Made by `Game.batch`. A game that is over stands still.
 
     `circle` and `rectangle` have a `Body` for each game, as in `batch.circle["x"]`. They are views, which
-    change with each step, and so are `frame` and `over`.
+    change with each step, and so is `frame`.
     """
 
     def __init__(

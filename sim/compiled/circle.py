@@ -16,12 +16,14 @@ from geofriends.sim.compiled.world import (
     cell_at,
     offset_from,
     offset_from_box,
+    way_out_of,
 )
 from geofriends.sim.physics import polygon
 from geofriends.sim.physics.polygon import BOUNCE, FOOTING, PRESSED
 from geofriends.sim.rules import DT, FALL, MEAN_GAIN
 
 GRACE = float(rules.JUMP_GRACE_FRAMES)
+_MOST_CONTACTS = 3  # in a frame
 _FLAT_SIDE = math.cos(math.pi / rules.CIRCLE_SIDES)  # from the centre, in radii
 
 
@@ -51,13 +53,13 @@ def acted(world: World, disc: Body, move: int, box: Body) -> Body:
         # A jump from the ground leaves the grace unused. From rest, it leaves the ground within the frame.
         vy, aloft = -rules.jump_speed(radius), GRACE if aloft else -0.5 * (vy > -BOUNCE)
     elif move == DOWN and not locked and radius < rules.CIRCLE_MAX_RADIUS:
-        if not is_pinched(world, disc, box, 0.0, PRESSED):
+        if not gets_locked(world, disc, box, 0.0, PRESSED):
             radius, angle = (
                 min(radius + 1, rules.CIRCLE_MAX_RADIUS),
                 0.0,
             )  # the official game builds a new body
         grown = Body(x, y, vx, vy, angle, 0.0, radius, aloft, 0.0, 0.0)
-        locked = 1.0 if radius == disc.size or is_pinched(world, grown, box, 0.0, 0.0) else 0.0
+        locked = 1.0 if radius == disc.size or gets_locked(world, grown, box, 0.0, 0.0) else 0.0
     spin = spun(world, disc, move)
     return Body(x, y, vx, vy, angle, spin, radius, aloft, 0.0, locked)
 
@@ -69,24 +71,38 @@ def flown(world: World, disc: Body) -> Body:
     x, y, angle = x + vx * DT, y + (vy + FALL * MEAN_GAIN) * DT, angle + spin * DT
     vy, aloft, cell = vy + FALL, aloft + 1, cell_at(x, y)
     reach = radius if disc.aloft == 0 else radius * _FLAT_SIDE  # a landing counts once it is certain
+    for _ in range(_MOST_CONTACTS):
+        solid, dx, dy, count = _nearest(world, cell, x, y, reach)
+        if count == 0:
+            break
+        distance = math.sqrt(dx * dx + dy * dy)
+        nx, ny = dx / distance, dy / distance
+        x, y, push = x + nx * (radius - distance), y + ny * (radius - distance), -(vx * nx + vy * ny)
+        if push > 0:
+            push *= 1 + rules.RESTITUTION * (push > BOUNCE / 2)
+            grip = push * world.solids[solid, 4]
+            along = min(max((spin * radius - (vy * nx - vx * ny)) / 3, -grip), grip)
+            vx, vy, spin = vx + push * nx - along * ny, vy + push * ny + along * nx, spin - 2 * along / radius
+            aloft = 0.0 if ny < -FOOTING else aloft
+        if count == 1:
+            break
+        reach = min(reach, radius - 1e-9)  # it now rests on that one
+    return Body(x, y, vx, vy, angle, spin, radius, aloft, 0.0, locked)
+
+
+@inner
+def _nearest(world: World, cell: int, x: float, y: float, reach: float) -> tuple[int, float, float, int]:
+    """The solid, the offset from it, and how many are in reach. At a seam, its face hides a corner."""
+    nearest, x_off, y_off, least, count = 0, 0.0, 0.0, math.inf, 0
     for k in range(world.near_solids[cell, 0]):
         solid = world.near_solids[cell, k + 1]
-        dx, dy = offset_from(world.solids, solid, x, y)
-        if 0 < dx * dx + dy * dy < reach**2:
-            distance = math.sqrt(dx * dx + dy * dy)
-            nx, ny = dx / distance, dy / distance
-            x, y, push = x + nx * (radius - distance), y + ny * (radius - distance), -(vx * nx + vy * ny)
-            if push > 0:
-                push *= 1 + rules.RESTITUTION * (push > BOUNCE / 2)
-                grip = push * world.solids[solid, 4]
-                along = min(max((spin * radius - (vy * nx - vx * ny)) / 3, -grip), grip)
-                vx, vy, spin = (
-                    vx + push * nx - along * ny,
-                    vy + push * ny + along * nx,
-                    spin - 2 * along / radius,
-                )
-                aloft = 0.0 if ny < -FOOTING else aloft
-    return Body(x, y, vx, vy, angle, spin, radius, aloft, 0.0, locked)
+        dx, dy = way_out_of(world.solids, solid, x, y)
+        square = dx * dx + dy * dy
+        if square < reach * reach:
+            count += 1
+            if square < least:
+                nearest, x_off, y_off, least = solid, dx, dy, square
+    return nearest, x_off, y_off, count
 
 
 @inner
@@ -100,7 +116,7 @@ def felt(world: World, before: Body, disc: Body, box: Body, chance: Chance) -> B
     if not locked:
         within, sunk = polygon.pressure(vx, spin, radius, push)
         met = Body(x, y, vx, vy, before.angle, spin, radius, aloft, 0.0, 0.0)
-        locked = 1.0 if within > 0 and is_pinched(world, met, box, within, sunk) else 0.0
+        locked = 1.0 if within > 0 and gets_locked(world, met, box, within, sunk) else 0.0
     motion = polygon.dragged((vx, vy, spin), radius, push_y)
     if push > BOUNCE:
         motion = polygon.kicked(motion, radius, push_x, push_y, push, polygon.CORNER * chance.kick)
@@ -110,7 +126,7 @@ def felt(world: World, before: Body, disc: Body, box: Body, chance: Chance) -> B
 
 
 @inner
-def is_pinched(world: World, disc: Body, box: Body, within: float, sunk: float) -> bool:
+def gets_locked(world: World, disc: Body, box: Body, within: float, sunk: float) -> bool:
     """Whether a surface `within` reach locks its size."""
     cell = cell_at(disc.x, disc.y)
     for k in range(box.x == ABSENT.x, world.near_solids[cell, 0] + 1):

@@ -18,7 +18,7 @@ from geofriends.sim.physics.engine import Caught, Moves, Physics
 from geofriends.sim.physics.moves import as_numbers
 
 _NUMBERS: dict[Moves, Array] = {
-    (roll, move): as_numbers([roll], [move]) for roll, move in product(*MOVES.values())
+    (roll, move): as_numbers([roll], [move], 1) for roll, move in product(*MOVES.values())
 }
 _NEVER = 2**62  # the frame on which a `Game` stops playing
 
@@ -76,6 +76,8 @@ class CompiledPhysics:
         row = moment.copy()
         floats = row.view(float)
         if rectangle and self._setup.has_rectangle:
+            if not math.isclose(rectangle.width * rectangle.height, rules.RECTANGLE_AREA, rel_tol=0.01):
+                raise ValueError(f"the rectangle's area must be {rules.RECTANGLE_AREA:.0f} px²")
             r, turns = rectangle, round(rectangle.angle / (math.pi / 2))
             size = rules.RECTANGLE_AREA / r.height if turns % 2 else r.height
             floats[BODY:HELD] = Body(

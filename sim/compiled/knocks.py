@@ -17,16 +17,16 @@ from geofriends.sim.compiled.world import (
     World,
     cell_at,
     half_of,
-    offset_from,
     offset_from_box,
     turn_of,
+    way_out_of,
 )
 from geofriends.sim.physics import contacts as official
 from geofriends.sim.physics.knocks import MARGIN, PASSES
 from geofriends.sim.rules import SOLVER_STEP
 
 _QUARTER_TURNS = 1 + 0j, 1j, -1 + 0j, -1j
-_SQUEEZED = 0.1  # px of overlap
+_DEEP = 0.1  # px of overlap
 _NO_KEY = math.inf  # ends the list of held impulses
 _FALL = rules.GRAVITY * SOLVER_STEP
 
@@ -86,7 +86,7 @@ def _play(
         disc_angle += m.rim / disc.size * SOLVER_STEP
     flags = (KNOCKED + CAPPED * overhead) * (overhead or count > 0)
     for i in range(count):
-        flags |= SQUEEZED * (contacts[i]["depth"] > _SQUEEZED and contacts[i]["disc"] == 0)
+        flags |= SQUEEZED * (contacts[i]["depth"] > _DEEP and contacts[i]["disc"] == 0)
     return (
         Body(disc_x, disc_y, m.disc_vx, m.disc_vy, disc_angle, m.rim / disc.size, *disc[6:]),
         Body(x, y, m.vx, m.vy, angle, m.spin, box.size, box.aloft, box.turns, float(flags)),
@@ -132,8 +132,8 @@ def _touch_disc(
     cell = cell_at(x, y)
     for k in range(world.near_solids[cell, 0] + 1):
         solid = world.near_solids[cell, k] if k else -1
-        dx, dy = offset_from(world.solids, solid, x, y) if k else offset_from_box(box, x, y)
-        if 0 < dx * dx + dy * dy < radius**2 and count < MAX_CONTACTS:
+        dx, dy = way_out_of(world.solids, solid, x, y) if k else offset_from_box(box, x, y)
+        if dx * dx + dy * dy < radius**2 and count < MAX_CONTACTS:
             contact, distance = contacts[count], math.sqrt(dx * dx + dy * dy)
             normal = complex(dx / distance, dy / distance)
             if k:

@@ -11,7 +11,7 @@ from geofriends.sim.compiled.world import UP, Body, Chance, World, is_clear, off
 from geofriends.sim.physics.polygon import BOUNCE, BOUNCED, FOOTING
 from geofriends.sim.rules import FALL
 
-_SQUEEZED = 0.3  # px by which the box may press the disc into a solid
+_GIVE = 0.3  # px by which the box may press the disc into a solid
 
 
 @outlined
@@ -63,7 +63,7 @@ def bump(disc: Body, box: Body) -> tuple[Body, complex, complex]:
 @inner
 def _rides(circle: World, disc: Body, box: Body) -> bool:
     """Whether the disc is over the box, and has room there."""
-    return disc.y < box.y - box.size / 2 and is_clear(circle, disc.x, disc.y, 0.0, 0.0, disc.size - _SQUEEZED)
+    return disc.y < box.y - box.size / 2 and is_clear(circle, disc.x, disc.y, 0.0, 0.0, disc.size - _GIVE)
 
 
 @inner

@@ -68,10 +68,9 @@ def morphed(world: World, box: Body, move: int) -> Body:
     if height == 0:
         return box
     y, _, size = rules.morphed(box.y, RECTANGLE_AREA / height, height, move == UP)
-    if size == height or (move == UP and _is_capped(world, box)):
-        if not rules.is_lying(box.angle + box.turns * (math.pi / 2)):
-            return box
-        y, size = box.y, height
+    is_refused = size == height or (move == UP and _is_capped(world, box))
+    if is_refused and not rules.is_lying(box.angle + box.turns * (math.pi / 2)):
+        return box  # one that lies is a new body, which has touched nothing yet
     return Body(box.x, y, box.vx, box.vy, 0.0, 0.0, size, box.aloft, 0.0, 0.0)
 
 
@@ -182,6 +181,7 @@ def aloft_after(box: Body) -> Body:
     """After a frame in which it did not slide flat. It may have a new most upright side."""
     x, y, vx, vy, angle, spin, height, aloft, turns, flags = box
     if abs(angle) > math.pi / 4:
-        way = math.copysign(1.0, angle)
-        angle, height, turns = angle - way * (math.pi / 2), RECTANGLE_AREA / height, turns + way
+        more = math.floor(angle / (math.pi / 2) + 0.5)
+        angle, turns = angle - more * (math.pi / 2), turns + more
+        height = RECTANGLE_AREA / height if more & 1 else height
     return Body(x, y, vx, vy, angle, spin, height, aloft + 1, turns, flags)

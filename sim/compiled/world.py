@@ -27,7 +27,7 @@ _CONTACT = np.dtype(
 _CELL = 32  # px
 _CELLS_ACROSS, _CELLS_DOWN = rules.ARENA_WIDTH // _CELL, rules.ARENA_HEIGHT // _CELL
 _REACH = {"circle": rules.CIRCLE_MAX_RADIUS + 6, "rectangle": 115.0}  # from the centre, with a frame's travel
-_THICK = 500.0
+_THICK, _HAIR = 500.0, 1e-6  # px
 _FLOOR, _CEILING, *_WALLS = rules.border(
     _THICK, (-_THICK, -_THICK, rules.RIGHT + _THICK, rules.FLOOR + _THICK)
 )
@@ -160,13 +160,25 @@ def offset_from(solids: Array, i: int, x: float, y: float) -> tuple[float, float
 
 
 @inner
+def way_out_of(solids: Array, i: int, x: float, y: float) -> tuple[float, float]:
+    """Like `offset_from`, but a point inside the solid gets a hair's offset, through the nearest side."""
+    dx, dy = offset_from(solids, i, x, y)
+    if dx or dy:
+        return dx, dy
+    left, top, right, bottom = x - solids[i, 0], y - solids[i, 1], solids[i, 2] - x, solids[i, 3] - y
+    if min(left, right) < min(top, bottom):
+        return math.copysign(_HAIR, left - right), 0.0
+    return 0.0, math.copysign(_HAIR, top - bottom)
+
+
+@inner
 def offset_from_box(box: Body, x: float, y: float) -> tuple[float, float]:
     """From the nearest point of the box. A point inside it is led out through the nearest side."""
     turn, half = turn_of(box.angle), half_of(box.size)
     at = complex(x - box.x, y - box.y) * turn.conjugate()
     side, top = abs(at.real) - half.real, abs(at.imag) - half.imag
     if max(side, top) <= 0:
-        side, top = (1e-6, 0.0) if side > top else (0.0, 1e-6)
+        side, top = (_HAIR, 0.0) if side > top else (0.0, _HAIR)
     out = complex(math.copysign(max(side, 0.0), at.real), math.copysign(max(top, 0.0), at.imag)) * turn
     return out.real, out.imag
 

@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from geofriends.msgs.game import CHARACTERS, MOVES, Character
 
-_SHAPE = "each character needs a move for each game, or equally long rows of moves"
+_SHAPE = "each character needs a row of moves for each game, all equally long"
 
 
 def as_numbers(
@@ -17,6 +17,8 @@ def as_numbers(
         for who, moves in zip(CHARACTERS, (circle, rectangle), strict=True)
         if moves is not None
     }
+    if games is not None:  # a batch also takes one move for each game
+        given = {who: moves[:, None] if moves.ndim == 1 else moves for who, moves in given.items()}
     shapes = {moves.shape for moves in given.values()} or {(games or 0, 1)}
     shape = shapes.pop()
     if shapes or len(shape) != 2 or games not in (None, shape[0]):
@@ -39,4 +41,4 @@ def _numbered(who: Character, moves: ArrayLike) -> NDArray[np.integer]:
     if numbers.size and not 0 <= numbers.min() <= numbers.max() < len(names):
         wrong = given[(numbers < 0) | (numbers >= len(names))].tolist()[0]
         raise ValueError(f"the {who} has no move {wrong!r}; it has {', '.join(names)}, numbered from 0")
-    return numbers[:, None] if numbers.ndim == 1 else numbers
+    return numbers

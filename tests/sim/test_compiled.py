@@ -103,7 +103,8 @@ def test_roll_outs_start_from_the_game_with_its_late_moves_and_leave_it_as_it_is
         ({"circle": [[1.5]]}, "no move 1.5"),
         ({"circle": [[1, 2]], "rectangle": [[1]]}, "equally long"),
         ({"circle": [[1, 2], [1]]}, "equally long"),
-        ({"circle": "jump"}, "rows of moves"),
+        ({"circle": "jump"}, "a row of moves"),
+        ({"circle": ["jump"] * 50}, "a row of moves"),
     ],
 )
 def test_wrong_moves_are_refused(physics, moves, complaint):
@@ -172,3 +173,43 @@ def test_an_environment_plays_it():
     assert [env.game.state] == game.roll_out([["jump"] * 300])
     with pytest.raises(ValueError, match="pymunk or compiled"):
         GeometryFriendsEnv("circle", physics="fast")
+
+
+@pytest.mark.parametrize("seeds", [1000, [1.5], [-1], ["3"]])
+def test_wrong_seeds_are_refused(seeds):
+    with pytest.raises(ValueError, match="seed"):
+        Game(room(circle=(600, 720))).batch(seeds)
+
+
+@each_engine
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("x", [590, 606, 614])
+def test_the_circle_bounces_straight_up_from_a_seam(physics, order, x):
+    platforms = [Obstacle(200, 600, 400, 32), Obstacle(600, 600, 400, 32)][::order]
+    (end,) = Game(room(*platforms, circle=(x, 240)), noise=False, physics=physics).roll_out([[0] * 160])
+    assert end.circle.vy < 0 and end.circle.vx == pytest.approx(0, abs=1)
+
+
+@each_engine
+@pytest.mark.parametrize(
+    ("who", "pose"),
+    [
+        ("circle", {"x": 120, "y": 760}),
+        ("circle", {"x": 40, "y": 700}),
+        ("circle", {"x": 600, "y": 600, "vy": 5000}),
+        ("circle", {"x": 600, "y": 100, "radius": 1}),
+        ("rectangle", {"x": 600, "y": 600, "spin": 200}),
+    ],
+)
+def test_a_body_that_is_placed_wildly_stays_in_the_arena(physics, who, pose):
+    game = Game(room(**{who: (600, 300)}), physics=physics)
+    game.place(who, **pose)
+    body = game.roll_out(**{who: [[0] * 400]})[0].body(who)
+    assert 40 < body.x < 1240 and 40 < body.y < 760
+
+
+def test_a_rectangle_that_lies_against_the_right_wall_grows_as_in_the_official_game():
+    game = Game(room(rectangle=(1100, 710)), noise=False, physics="compiled")
+    game.place("rectangle", 1180, 710, angle=math.pi / 2)
+    (end,) = game.roll_out(rectangle=[["move_right"] * 100 + ["morph_up"] * 20])
+    assert end.rectangle.height > 190

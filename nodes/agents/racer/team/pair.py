@@ -8,7 +8,7 @@ from geofriends.sim.compiled import pair
 from geofriends.sim.compiled.circle import felt
 from geofriends.sim.compiled.jit import inner, kernel
 from geofriends.sim.compiled.rectangle import SLOP
-from geofriends.sim.compiled.world import ABSENT, Body, World, is_clear
+from geofriends.sim.compiled.world import ABSENT, NONE, Body, World, is_clear
 from geofriends.sim.physics.polygon import BOUNCE
 from geofriends.sim.rules import FALL, RECTANGLE_AREA
 
@@ -63,7 +63,7 @@ def bump(world: World, disc: Body, box: Body, disturbance: float) -> tuple[Body,
     if not at:
         return disc, False
     before = Body(disc.x, disc.y, disc.vx, disc.vy - FALL, 0.0, 0.0, disc.size, 0.0, 0.0, 0.0)
-    return counted(disc, felt(world, before, bumped, ABSENT, chance_of(disturbance)), 0), True
+    return counted(disc, felt(world, before, bumped, ABSENT, chance_of(disturbance)), NONE), True
 
 
 @inner
