@@ -80,7 +80,7 @@ namespace GeometryFriendsAgents {
                 .Select(each => each.GetType("System.Windows.Forms.Application")?.GetProperty("OpenForms"))
                 .FirstOrDefault(each => each != null);
             if (forms != null)
-                SpinWait.SpinUntil(() => ((ICollection)forms.GetValue(null)).Count > 0, PatienceSeconds * 1000);
+                SpinWait.SpinUntil(() => ((ICollection)forms.GetValue(null, null)).Count > 0, PatienceSeconds * 1000);
         }
     }
 
@@ -103,7 +103,7 @@ namespace GeometryFriendsAgents {
         }
 
         static T Setting<T>(string type, string name, T usual) =>
-            (T)(typeof(Moves).Assembly.GetType(type)?.GetProperty(name)?.GetValue(null) ?? usual);
+            (T)(typeof(Moves).Assembly.GetType(type)?.GetProperty(name)?.GetValue(null, null) ?? usual);
     }
 
     // One level. In each tick the game queues the sensors to its thread pool, steps, and asks for a move.
@@ -157,6 +157,7 @@ namespace GeometryFriendsAgents {
         }
 
         void Start() {
+            var setting = Stopwatch.StartNew();
             var role = !played[Rectangle] ? "circle" : !played[Circle] ? "rectangle" : "both";
             if (graph == null || graph.Role != role || graph.Failure != null) {
                 graph?.Close();
@@ -170,6 +171,7 @@ namespace GeometryFriendsAgents {
                 // The game's clock stands still meanwhile, so the first plan costs nothing.
                 if (!Await(() => answered.Where((_, who) => played[who]).Min() == 0, SetupSeconds * 1000))
                     graph.Fail($"the graph made no first move in {SetupSeconds} s");
+                else Log.LogInformation($"geofriends: ready after {Json.Number(setting.ElapsedMilliseconds / 100 / 10f)} s");
             }
         }
 
@@ -186,6 +188,11 @@ namespace GeometryFriendsAgents {
                 fresh[who] = played[who] = true;
                 Monitor.PulseAll(Gate);
             }
+        }
+
+        // Compiling does not count towards the time for the first move.
+        public void Excuse() {
+            if (tick < 0) waited.Restart();
         }
 
         public void Hear(int run, int who, int frame, Moves move) {
@@ -245,19 +252,29 @@ namespace GeometryFriendsAgents {
 
     // The child process. It ends when its input closes, which the end of the game does however it comes.
     class Graph {
-        const string Advice = "run `gf entry` again, or set GF_PYTHON to a Python that has geofriends";
+        const string Advice = Built.Folder != "" ? "the zip must be whole, and made for this kind of machine"
+            : "run `gf entry` again, or set GF_PYTHON to a Python that has geofriends";
         public readonly string Role;
         public volatile string Failure;
-        readonly string python = Environment.GetEnvironmentVariable("GF_PYTHON") ?? Built.Python;
+        static readonly bool HasOwnPython = Built.Folder != "";
+        readonly string python = HasOwnPython ? InGame(Built.Python)
+            : Environment.GetEnvironmentVariable("GF_PYTHON") ?? Built.Python;
         readonly Process process;
 
         public Graph(string role) {
             Role = role;
             try {
-                process = Process.Start(new ProcessStartInfo(python, $"-P -m {Built.Module} {role}") {
+                var start = new ProcessStartInfo(python, $"-P -m {Built.Module} {role}") {
                     UseShellExecute = false, RedirectStandardInput = true, RedirectStandardOutput = true,
                     StandardOutputEncoding = Encoding.UTF8,
-                });
+                };
+                if (HasOwnPython) {  // no setting of another Python on this machine applies to it
+                    start.WorkingDirectory = InGame(Built.Folder);
+                    foreach (string name in Environment.GetEnvironmentVariables().Keys)
+                        if (name.StartsWith("PYTHON")) start.EnvironmentVariables.Remove(name);
+                    start.EnvironmentVariables["PYTHONNOUSERSITE"] = "1";
+                }
+                process = Process.Start(start);
             } catch (Exception) {
                 Fail($"cannot run {python}; {Advice}");
                 return;
@@ -265,6 +282,8 @@ namespace GeometryFriendsAgents {
             Send(Built.Entry);
             new Thread(Listen) { IsBackground = true }.Start();
         }
+
+        static string InGame(string path) => Path.GetFullPath(Path.Combine(AppDomain.CurrentDomain.BaseDirectory, path));
 
         public void Send(string line) {
             if (Failure != null) return;
@@ -292,6 +311,7 @@ namespace GeometryFriendsAgents {
             for (string line; (line = process.StandardOutput.ReadLine()) != null;) {
                 var words = line.Split(' ');
                 if (words[0] == "error") Fail(line.Substring("error ".Length));
+                if (words[0] == "compiling") lock (Run.Gate) Run.Current.Excuse();
                 if (words[0] != "move") continue;
                 lock (Run.Gate) {
                     int who = words[3] == "circle" ? Run.Circle : Run.Rectangle;

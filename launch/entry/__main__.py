@@ -44,7 +44,7 @@ def _play(entry: Entry, role: str, pipes: Pipes) -> None:
     graph = entry.graph or f"entry-{os.getppid()}"
     played = {who for spec in nodes if spec.character for who in characters_of(spec.character)}
     with Supervisor(graph, _show) as supervisor:
-        node = GameNode(pipes, played, supervisor.check)
+        node = GameNode(pipes, played, supervisor.check, Directory(graph).compiling)
         for spec in (node.spec, *nodes):
             Directory(graph).check_free(spec.name)
         supervisor.spawn(nodes)

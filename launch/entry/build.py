@@ -23,17 +23,23 @@ def build(kit: Path, entry: Entry, wait: float, overwrite: bool) -> Path:
     if target.exists() and not overwrite and _MODULE.encode("utf-16-le") not in target.read_bytes():
         raise UserError(f"{target} was not built by `gf entry`; move it, or pass --overwrite")
     _check_worlds(kit)
-    # ASCII JSON is also a C# string, and passes through a pipe in any locale.
-    texts = {"Python": sys.executable, "Module": _MODULE, "Entry": json.dumps(msgspec.to_builtins(entry))}
-    constants = "".join(f"public const string {name} = {json.dumps(text)};" for name, text in texts.items())
     with tempfile.TemporaryDirectory() as folder:
         built, output = Path(folder, "Built.cs"), Path(folder, target.name)
-        built.write_text(f"static class Built {{ {constants} public const double Wait = {wait}; }}")
+        built.write_text(constants(entry, wait, Path(sys.executable)))
         compile_csharp(kit, Path(__file__).with_name("Entry.cs"), output, "-target:library", str(built))
         target.parent.mkdir(exist_ok=True)
         with replacing(target) as draft:
             draft.write_bytes(output.read_bytes())
     return target
+
+
+def constants(entry: Entry, wait: float, python: Path, folder: str = "") -> str:
+    """The class Built. Its paths start from the game's folder. Only a submission has a `folder`."""
+    # ASCII JSON is also a C# string, and passes through a pipe in any locale.
+    texts = {"Python": str(python), "Folder": folder, "Module": _MODULE}
+    texts["Entry"] = json.dumps(msgspec.to_builtins(entry))
+    lines = [f"public const string {name} = {json.dumps(text)};" for name, text in texts.items()]
+    return "\n    ".join(["static class Built {", *lines, f"public const double Wait = {wait};"]) + "\n}\n"
 
 
 def _check_worlds(kit: Path) -> None:

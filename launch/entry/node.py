@@ -19,10 +19,17 @@ _GLANCE, _IDLE = 0.002, 0.02  # seconds between looks at the pipe, and at the bu
 class GameNode(Node):
     """It waits on the bus while an action is due, and otherwise on the game's pipe."""
 
-    def __init__(self, pipes: Pipes, played: Collection[Character], check: Callable[[], None]) -> None:
+    def __init__(
+        self,
+        pipes: Pipes,
+        played: Collection[Character],
+        check: Callable[[], None],
+        is_compiling: Callable[[], object],
+    ) -> None:
         """`check` raises if another node has died."""
         super().__init__(NodeSpec("game"), {})
         self._pipes, self._played, self._check = pipes, played, check
+        self._is_compiling = is_compiling
         self.publications += topics.LEVEL, topics.STATE, topics.CLOCK, topics.RESULT
         for who in played:
             self.subscriptions[topics.ACTION.under(who)] = partial(self._on_action, who)
@@ -47,7 +54,12 @@ class GameNode(Node):
             self._publish(self._sensing)
             if isinstance(sensors, End):
                 self._publish_result(self._sensing, sensors.caught)
-        self.port.set_alarm(_GLANCE if self._due else 0)
+        if self._due and self._sensing and self._sensing.state.frame == 0:  # the game waits
+            if self._is_compiling():
+                self._pipes.compiling()
+            self.port.set_alarm(_IDLE)
+        else:
+            self.port.set_alarm(_GLANCE if self._due else 0)
 
     def _on_action(self, who: Character, action: Action) -> None:
         state = self._sensing and self._sensing.state

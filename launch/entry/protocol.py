@@ -7,7 +7,8 @@ It gets back `move RUN FRAME CHARACTER CODE`, or `error TEXT`.
 import contextlib
 import os
 import select
-from typing import Any
+from pathlib import Path
+from typing import Any, ClassVar, Literal
 
 import msgspec
 from msgspec import Struct
@@ -16,6 +17,9 @@ from geofriends.msgs.errors import UserError
 from geofriends.msgs.game import Character, Move, Point, Role
 from geofriends.msgs.graph import NodeSpec
 
+HOME = Path("geofriends")  # of all that is Python's, in a submission
+
+Platform = Literal["linux-64", "linux-aarch64"]
 Box = tuple[float, float, float, float]  # its centre, width and height
 Reading = tuple[float, float, float, float, float]  # x, y, vx, vy, and radius or height
 
@@ -31,6 +35,16 @@ class Entry(Struct):
 
     agents: dict[Role, list[NodeSpec]]
     graph: str | None = None
+
+
+class Submission(Struct):
+    """What a zip records of itself, in the folder in which its nodes run."""
+
+    FILE: ClassVar[str] = "submission.json"
+
+    entry: Entry
+    platform: Platform
+    compiles: bool  # whether it has numba
 
 
 class Sensors(Struct, tag=str.lower):
@@ -78,6 +92,9 @@ class Pipes:
 
     def move(self, run: int, frame: int, character: Character, move: Move) -> None:
         self._write(f"move {run} {frame} {character} {CODES.index(move)}")
+
+    def compiling(self) -> None:
+        self._write("compiling")
 
     def error(self, text: str) -> None:
         self._write(" ".join(["error", *text.split()]))
