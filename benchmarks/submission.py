@@ -2,10 +2,9 @@
 
 sudo python benchmarks/submission.py KIT TREE Circle2014.xml Rectangle2014.xml Cooperative2017.xml
 
-It needs debootstrap, iproute2, qemu-user and the other processor's libstdc++6-*-cross, and makes TREE if that is missing.
-racer plays each level of the worlds
-once, in a new process and in real time. Then a planner with a helper and weights plays a level. Last, racer's
-zip for the other kind of processor is started under qemu.
+It needs debootstrap, iproute2, qemu-user and the other processor's libstdc++6-*-cross, and makes TREE if that
+is missing. racer plays each level of the worlds once, in a new process and in real time. Then a planner with
+a helper and weights plays a level. Last, racer's zip for the other kind of processor is started under qemu.
 """
 
 import argparse
