@@ -114,7 +114,7 @@ def peak_memory():
 def play(tree: Path, game: Path, world: Path) -> None:
     for old in [*game.glob("Levels/*"), *game.glob("Results/*")]:
         old.unlink()
-    shutil.chown(shutil.copy(world, game / "Levels"), NOBODY)
+    shutil.chown(shutil.copyfile(world, game / "Levels" / world.name), NOBODY)
     command = "xvfb-run -a mono ./GeometryFriends.exe -st 0 {} -a Agents/GeometryFriendsAgents.dll"
     with peak_memory() as peak:
         said = "".join(

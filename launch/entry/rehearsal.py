@@ -57,6 +57,7 @@ def rehearse(
         say(f"extracting {archive}")
         _extract(archive, folder)
         shutil.copytree(kit, game, ignore=shutil.ignore_patterns("Agents", "Levels", "Results"))
+        game.chmod(0o755)  # the kit may be read-only
         (game / "Levels").mkdir()
         say("building, which also compiles the agent")
         said = _run([builder], folder, _BUILD_SECONDS)
