@@ -89,7 +89,7 @@ class ControllerNode(Node):
         self._act()
 
     def _ask(self, state: State, reason: str) -> None:
-        self._protocol.asked(state.frame)
+        self._protocol.asked(state)
         bare = replace(state, header=None)
         request = Replan(episode=state.episode, frame=state.frame, reason=reason, state=bare)
         self.port.publish(self._requests, request)
@@ -101,7 +101,7 @@ class ControllerNode(Node):
         plan, self._arrived = self._arrived, None
         if plan and plan.episode in (0, driver.level.episode):
             self._take(plan, state, driver)
-        if (reason := driver.wants_plan) and self._protocol.may_ask(state.frame):
+        if (reason := driver.wants_plan) and self._protocol.may_ask(state):
             self._ask(state, reason)
         elif driver.started or state.frame > 0:
             self._due, moves = None, driver.moves(state)
