@@ -8,7 +8,7 @@ python benchmarks/robustness.py WORLD... [--planner racer] [--runs 2] [--only mi
 import argparse
 import math
 import tempfile
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -115,20 +115,26 @@ def measure(condition: str, world: str, options: argparse.Namespace) -> None:
     numbers = range(options.first, options.first + options.generated)
     levels = [generate(world, number, options.hard) for number in numbers] or load_world(world).playable()
     runs, seconds, losses = 0, 0.0, defaultdict(list)
+    played, lost_with = Counter[str](), Counter[str]()
     for level in map(change, levels):
+        features = set(level.description.split(", ")) if options.generated else set()
         for seed in range(options.runs):
             drawing = (
                 options.failures and options.failures / f"{condition}-{level.world}-{level.number}-{seed}.png"
             )
             summary, loss = run(level, options.planner, seed, simulator, drawing)
             runs += 1
+            played.update(features)
             seconds += (summary.time_limit if loss else summary.seconds) / options.runs
             if loss:
                 losses[loss].append(f"{level.number}/{seed}")
+                lost_with.update(features)
     completed = f"{runs - sum(map(len, losses.values()))}/{runs}"
     print(f"{condition:12}{Path(world).stem:16}{completed:>10}{seconds:9.1f}", flush=True)
     for kind, lost in sorted(losses.items()):
         print(f"    {kind} (level/seed): {' '.join(lost)}", flush=True)
+    for feature in sorted(lost_with, key=lambda name: (-lost_with[name] / played[name], name)):
+        print(f"    levels with {feature}: lost {lost_with[feature]} of {played[feature]} runs", flush=True)
 
 
 def main() -> None:
@@ -137,7 +143,7 @@ def main() -> None:
     parser.add_argument("--planner", default="racer", help="as for gf launch, so A+B too")
     parser.add_argument("--generated", type=int, default=0, metavar="N", help="play N generated levels")
     parser.add_argument("--first", type=int, default=0, help="the first generated level's seed")
-    parser.add_argument("--hard", action="store_true", help="give each generated level a hard ledge")
+    parser.add_argument("--hard", action="store_true", help="give each generated level a hard feature")
     parser.add_argument("--runs", type=int, default=1, help="seeds a level")
     parser.add_argument("--only", action="append", choices=CONDITIONS)
     parser.add_argument("--official", metavar="KIT", help="play in the official game")

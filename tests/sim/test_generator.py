@@ -1,6 +1,7 @@
 """Generated levels."""
 
 import math
+import random
 from itertools import combinations
 
 import pytest
@@ -8,9 +9,15 @@ import pytest
 from geofriends.msgs.game import CHARACTERS
 from geofriends.sim import load_world
 from geofriends.sim.generator import generate
+from geofriends.sim.generator.features import Features
 from geofriends.sim.levels.burial import burial
 from geofriends.sim.levels.starts import free_starts
 from geofriends.sim.levels.writing import world_xml
+
+OWN_FEATURES = {
+    "circle": {"ledge", "high ledge", "chimney"},
+    "rectangle": {"high step", "low tunnel", "pocket"},
+}
 
 
 @pytest.fixture(scope="module", params=CHARACTERS)
@@ -25,21 +32,27 @@ def test_a_seed_gives_one_level_and_no_other_seed_gives_it(levels):
 
 def test_they_have_every_kind_of_feature_and_every_colour(levels):
     features = {name for level in levels for name in level.description.split(", ")}
-    assert features >= {"stairs", "low ledge", "gap", "drop", "hole", "shaft", "tunnel"}
+    assert features == {
+        *("stairs", "short stairs", "low ledge", "gap", "leap", "drop", "coloured fall", "tunnel"),
+        *("hole", "shaft", "hole by a wall", "hole by a lip", "thin ledge"),
+        *OWN_FEATURES[next(iter(levels[0].starts))],
+    }
     assert {box.color for level in levels for box in level.obstacles} == {"black", "green", "yellow"}
 
 
-@pytest.mark.parametrize("hard", [False, True])
-def test_only_hard_levels_have_a_ledge_that_the_rectangle_is_not_known_to_climb(hard):
-    levels = [generate("rectangle", seed, hard) for seed in range(120)]
-    assert {"hard ledge" in level.description for level in levels} == {hard}
-    climbs = set()
-    for level in levels:
-        start, ledge = level.obstacles[:2]
-        is_aloft = start.y == level.starts["rectangle"][1] + 52  # the floor is no obstacle
-        if is_aloft and level.description.startswith("hard ledge" if hard else "low ledge"):
-            climbs.add(start.y - ledge.y <= (100 if ledge.x < start.x else 80))
-    assert climbs == {not hard}
+def test_a_hard_level_has_one_hard_feature():
+    hard = {"hard ledge", "narrow tunnel", "narrow pocket"}
+    found = [hard & set(generate("rectangle", seed, hard=True).description.split(", ")) for seed in range(12)]
+    assert {len(each) for each in found} == {1} and set().union(*found) == hard
+
+
+@pytest.mark.parametrize("kind", ["low_ledge", "hard_ledge"])
+def test_only_a_hard_ledge_is_higher_than_the_rectangle_is_known_to_climb(kind):
+    features = Features("rectangle", random.Random(0))
+    ledges = [getattr(features, kind)() for _ in range(100)]
+    assert {each.landing.high <= (100 if each.heading < 0 else 80) for each in ledges} == {
+        kind == "low_ledge"
+    }
 
 
 def test_levels_for_both_have_every_manoeuvre_and_free_starts():
