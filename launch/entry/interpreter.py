@@ -20,6 +20,7 @@ _GLIBC = "2.35"  # of Ubuntu 22.04
 _MACHINES: dict[Platform, str] = {"linux-64": "x86_64", "linux-aarch64": "aarch64"}
 _UNUSED = r"test|idlelib|tkinter|turtledemo|ensurepip|lib2to3|pydoc_data|config-.*|_tkinter\..*|__pycache__"
 _MAX_REQUIREMENTS_BYTES = 1 << 20
+_GEOFRIENDS = r"(?i)^geofriends(?![\w.-])|^-e .*[=/]geofriends/?(\[.*\])?$"
 
 
 def fetch_python(folder: Path, platform: Platform) -> Iterator[tuple[Path, Path]]:
@@ -66,13 +67,14 @@ def resolve(names: Iterable[str], requirements: Path | None, platform: Platform,
         with contents(requirements, str(requirements), _MAX_REQUIREMENTS_BYTES) as data:
             # PowerShell's `pip freeze >` writes UTF-16, and lists geofriends, which is in the zip anyway.
             text = data.decode("utf-16" if data[:2] == b"\xff\xfe" else "utf-8-sig")
-        lines += [
-            line for line in text.splitlines() if not re.search(r"(^\s*|^-e .*\W)geofriends\b(?![-_])", line)
-        ]
+        lines += [line for line in text.splitlines() if not re.search(_GEOFRIENDS, line.strip())]
     pins.write_text("".join(f"{each.name}=={each.version}\n" for each in distributions()))
     emit = "--no-header", "--no-annotate", "--emit-index-url", "--emit-find-links"
     _uv_pip(["compile", "-", "-o", str(pins), *emit], platform, requirements, "\n".join(lines))
-    return [line for line in pins.read_text().splitlines() if line[:1].isalnum()]
+    lines = pins.read_text().splitlines()
+    if editable := next((line for line in lines if line.startswith("-e ")), None):
+        raise UserError(f"`{editable}` is only on this machine; make a wheel with `pip wheel`, and list that")
+    return [line for line in lines if line[:1].isalnum()]
 
 
 def fetch_libraries(

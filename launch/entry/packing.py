@@ -1,8 +1,9 @@
 """Finds what an entry needs of its author's files, and gives each a place that names no folder of theirs."""
 
+import contextlib
 import os
 import re
-import sys
+import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from importlib.metadata import EntryPoint
@@ -14,11 +15,18 @@ from msgspec.structs import replace
 from geofriends.launch.entry.protocol import Entry
 from geofriends.msgs.errors import UserError
 from geofriends.msgs.graph import NodeSpec
-from geofriends.nodes.agents.loading.imports import is_library
+from geofriends.nodes.agents.loading.imports import FIRST_PATH
 from geofriends.nodes.agents.plugin import Plugin, split_spec
 from geofriends.nodes.agents.registry import ENTRY_POINT_GROUP, Registry, first_planner, is_file
 
-_MAY_COMPILE = re.compile(rb"racer|compiled|ValueTable|\.batch\(")
+# Code with these words may reach a part of geofriends that needs the library.
+_HINTS = {
+    "numba": r"\b(racer|compiled|ValueTable|batch\()",
+    "gymnasium": r"\bsim\b.*\b(parallel_)?env\b",
+    "pettingzoo": r"\bparallel_env\b",
+    "mcap": r"\bmsgs\b.*\blog\b",
+}
+_SYSTEM = "/bin", "/dev", "/etc", "/lib", "/proc", "/sys", "/usr"
 
 
 @dataclass
@@ -26,18 +34,17 @@ class Packing:
     entry: Entry  # with the files named as the nodes will find them
     own: dict[Path, Path] = field(default_factory=dict)  # by their places in the nodes' working folder
     installed: dict[Path, Path | str] = field(default_factory=dict)  # files or texts, in site-packages
-    libraries: set[str] = field(default_factory=set)  # that the author's code imports
-    compiles: bool = False
+    libraries: set[str] = field(default_factory=set)  # that it needs, beyond those of every node
 
 
 def pack(entry: Entry) -> Packing:
     packing, files = Packing(entry), set[Path]()
     for name, plugin in _plugins(entry):
-        packing.compiles |= name == "racer"
+        packing.libraries |= _hinted(name)
         if not (code := plugin.code):
             continue
         packing.libraries |= code.libraries().keys()
-        homes = [Path(each).resolve() for each in sys.path if each and not is_library(Path(each))]
+        homes = list(FIRST_PATH)  # such as PYTHONPATH, which the organisers' machine will not have
         if isinstance(code.origin, EntryPoint):
             homes.insert(0, code.root)
             packing.installed |= _announcement(code.origin)
@@ -48,8 +55,8 @@ def pack(entry: Entry) -> Packing:
             else:
                 files.add(file)
             if file.suffix == ".py":
-                packing.compiles |= bool(_MAY_COMPILE.search(file.read_bytes()))
-    _check_portable(files)
+                packing.libraries |= _hinted(text := file.read_text(errors="replace"))
+                _check_portable(file, text)
     here = Path.cwd().resolve()
     is_here = all(file.is_relative_to(here) for file in files)
     root = here if is_here else Path(os.path.commonpath([file.parent for file in files]))
@@ -81,15 +88,23 @@ def _announcement(planner: EntryPoint) -> dict[Path, str]:
     }
 
 
-def _check_portable(files: set[Path]) -> None:
+def _hinted(text: str) -> set[str]:
+    return {library for library, words in _HINTS.items() if re.search(words, text)}
+
+
+def _check_portable(file: Path, text: str) -> None:
     """Such a path would work in a rehearsal, and fail in the competition."""
-    folders = {str(file.parent) for file in files if file.parent != file.parent.parent}
-    for file in sorted(file for file in files if file.suffix == ".py"):
-        for path in re.findall(r"""["']((?:/|~/)[^"'\n]*)["']""", file.read_text(errors="replace")):
-            if any(Path(path).expanduser().is_relative_to(folder) for folder in folders):
-                raise UserError(
-                    f"{file} names {path}, which is only on this machine; start from Path(__file__).parent"
-                )
+    for path in re.findall(r"""["']((?:/[^/"'\n]+|~)/[^"'\n]+)["']""", text):
+        if _existing(path) and not any(map(Path(path).is_relative_to, _SYSTEM)):
+            raise UserError(
+                f"{file} names {path}, which is only on this machine; start from Path(__file__).parent"
+            )
+
+
+def _existing(text: str) -> Path | None:
+    with contextlib.suppress(OSError, RuntimeError, ValueError):  # any text may come here
+        return Path(text).expanduser().resolve(strict=True)
+    return None
 
 
 def _moved(spec: NodeSpec, root: Path, packing: Packing) -> NodeSpec:
@@ -99,17 +114,26 @@ def _moved(spec: NodeSpec, root: Path, packing: Packing) -> NodeSpec:
         file, attribute = split_spec(text)
         return f"{file.relative_to(root)}:{attribute}"
 
-    def parameter(name: str, value: object) -> object:
-        """One that names a file brings the file along."""
-        if name == "planner" or not isinstance(value, str):
-            return plugin(value) if isinstance(value, str) else value
-        if not os.path.isfile(file := os.path.expanduser(value)):  # noqa: PTH111, PTH113 (any text will do)
+    def moved(value: object) -> object:
+        """A value that names a file brings it along, and so does a path to a folder."""
+        if isinstance(value, list | tuple):
+            return list(map(moved, value))
+        if isinstance(value, dict):
+            return {key: moved(each) for key, each in value.items()}
+        if (
+            not isinstance(value, str)
+            or not (path := _existing(value))
+            or (path.is_dir() and "/" not in value.strip("/"))
+        ):
             return value
-        place = Path(f"parameter-{len(packing.own)}", Path(file).name)
-        place = next((at for at, each in packing.own.items() if each.samefile(file)), place)
-        packing.own[place] = Path(file)
+        place = next((at for at, each in packing.own.items() if each == path), None)
+        place = place or Path(f"parameter-{zlib.crc32(bytes(path)):x}", path.name)
+        for file in filter(Path.is_file, (path, *path.rglob("*"))):
+            packing.own[place / file.relative_to(path)] = file
         return str(place)
 
-    parameters = {name: parameter(name, value) for name, value in spec.parameters.items()}
+    parameters = {
+        name: plugin(value) if name == "planner" else moved(value) for name, value in spec.parameters.items()
+    }
     planners = tuple(map(plugin, spec.planners))
     return replace(spec, planners=planners, follower=plugin(spec.follower), parameters=parameters)

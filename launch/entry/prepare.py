@@ -6,12 +6,11 @@ from pathlib import Path
 import msgspec
 
 from geofriends.launch.entry.protocol import Submission
-from geofriends.launch.graph.runs import local_graph
 from geofriends.msgs import topics
 from geofriends.msgs.errors import explain
-from geofriends.msgs.game import Role, State
+from geofriends.msgs.game import Role, State, characters_of
 from geofriends.msgs.graph import NodeSpec
-from geofriends.nodes.agents.registry import first_planner
+from geofriends.nodes.runtime.local import LocalGraph
 from geofriends.sim import Game, load_world
 
 _FRAMES = 50
@@ -32,10 +31,11 @@ def main() -> int:
 
 
 def _play(role: Role, specs: list[NodeSpec]) -> None:
-    planners = {
-        spec.character: first_planner(spec.planners, spec.character) for spec in specs if spec.character
-    }
-    graph, states = local_graph(role, 1, planners, nodes=[NodeSpec("simulator"), *specs]), list[State]()
+    played = {who for spec in specs if spec.character for who in characters_of(spec.character)}
+    simulator = NodeSpec(
+        "simulator", parameters={"world": role, "characters": sorted(played), "speed": "max"}
+    )
+    graph, states = LocalGraph([simulator, *specs]), list[State]()
     graph.listen(topics.STATE, states.append)
     graph.run(until=lambda: len(states) > _FRAMES)
 

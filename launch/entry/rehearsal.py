@@ -8,8 +8,10 @@ import re
 import shutil
 import signal
 import subprocess
+import sys
 import tempfile
 import zipfile
+import zlib
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
@@ -34,6 +36,8 @@ def rehearse(
 ) -> Iterator[Result]:
     """With no `levels`, it plays the first of each bundled world that the entry can play."""
     submission = _read(archive)
+    if sys.platform != "linux":
+        raise UserError("a rehearsal needs Linux")
     if (here := _MACHINES.get(platform.machine())) != submission.platform:
         raise UserError(
             f"{archive} is for {submission.platform}, and cannot run on this machine; "
@@ -90,7 +94,7 @@ def _read(archive: Path) -> Submission:
     try:
         with zipfile.ZipFile(archive) as opened:
             return msgspec.json.decode(opened.read(str(HOME / "agent" / Submission.FILE)), type=Submission)
-    except (zipfile.BadZipFile, KeyError, msgspec.DecodeError):
+    except (zipfile.BadZipFile, zlib.error, KeyError, msgspec.DecodeError):
         raise UserError(f"{archive} is not a whole zip that `gf entry --submission` wrote") from None
 
 
@@ -98,7 +102,7 @@ def _extract(archive: Path, folder: Path) -> None:
     try:
         with zipfile.ZipFile(archive) as opened:
             opened.extractall(folder)
-    except zipfile.BadZipFile as error:
+    except (zipfile.BadZipFile, zlib.error) as error:
         raise UserError(f"{archive} is damaged: {error}") from None
 
 

@@ -35,8 +35,12 @@ def write_submission(
     track: Callable[[list[Path]], Iterable[Path]] = iter,
 ) -> None:
     packing = pack(entry)
-    needed = _NODES_NEED | ({"numba"} if packing.compiles else set())
-    ours = [each for each in requires("geofriends") or () if re.split(r"[^\w-]", each)[0] in needed]
+    needed = _NODES_NEED | packing.libraries
+    ours = [
+        each
+        for each in requires("geofriends") or ()
+        if re.split(r"[^\w-]", each)[0] in needed and ";" not in each
+    ]
     with tempfile.TemporaryDirectory() as folder, replacing(target) as draft:
         draft.touch()  # before the downloads, in case it cannot be written
         pins = Path(folder, "pins.txt")
@@ -49,8 +53,8 @@ def write_submission(
         )
         files |= _under(_SITE, _geofriends()) | _under(_SITE, packing.installed.items())
         files |= _under(HOME / "agent", packing.own.items())
-        files |= _project(Submission(packing.entry, platform, packing.compiles), wait)
-        own = [str(place) for place in sorted(packing.own)]
+        files |= _project(Submission(packing.entry, platform, "numba" in needed), wait)
+        own = [str(place) for place in sorted([*packing.own, *packing.installed])]
         say(f"packing {len(files):,} files" + (f"; yours are {shorten(', '.join(own), 300)}" if own else ""))
         with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
             for place in track(list(files)):

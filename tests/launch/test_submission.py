@@ -30,6 +30,7 @@ from geofriends.nodes.agents.rrt.planner import Rrt
 class Mine(Rrt):
     name, data_files = "mine", ("data/*.txt",)
     table: str = ""
+    tables: list[str] = []
 
     def plan(self, problem):
         import scipy
@@ -61,7 +62,7 @@ def packed(*planners, **overrides):
 def test_it_takes_a_planners_files_and_libraries_and_nothing_else(project):
     packing = packed("mine.py:Mine")
     assert sorted(map(str, packing.own)) == ["data/weights.txt", "helper.py", "mine.py"]
-    assert (packing.libraries, packing.compiles) == ({"scipy"}, False)
+    assert packing.libraries == {"scipy"}
     assert str(project.parent) not in json.dumps(msgspec.to_builtins(packing.entry))
 
 
@@ -83,7 +84,7 @@ def test_code_that_names_its_own_folder_in_full_is_refused(project):
 
 @pytest.mark.parametrize(("planners", "compiles"), [(["rrt"], False), (["rrt+racer"], True), ([], True)])
 def test_numba_comes_only_with_what_may_use_it(planners, compiles):
-    assert packed(*planners).compiles == compiles
+    assert ("numba" in packed(*planners).libraries) == compiles
 
 
 def wheel(folder, name, tag):
@@ -173,3 +174,21 @@ def test_a_submission_wins_its_rehearsal(gf, project, tmp_path):
     world = write_world(tmp_path / "w.xml", circle=(800, 720))
     headings, row = gf("entry", KIT, "--rehearse", "entry.zip", "--world", world).stdout.splitlines()
     assert row[headings.index("Passed Level?")] == "1"
+
+
+def test_lists_and_folders_in_parameters_come_along(project, tmp_path):
+    (models := tmp_path / "models").mkdir()
+    (models / "a.txt").touch()
+    packing = packed("mine.py:Mine", **{"planner.table": str(models), "planner.tables": f"[{models}/a.txt]"})
+    assert str(tmp_path) not in json.dumps(msgspec.to_builtins(packing.entry))
+    assert models / "a.txt" in packing.own.values()
+
+
+def test_a_shared_folder_keeps_its_place_beside_the_planners(project, tmp_path):
+    (tmp_path / "common").mkdir()
+    (tmp_path / "common/util.py").write_text("import geofriends.sim.env  # not a tracer")
+    top = "import os, sys\nsys.path.insert(0, os.path.dirname(__file__) + '/../common')\nimport util"
+    (project / "mine.py").write_text(top + MINE)
+    packing = packed("mine.py:Mine")
+    assert {"common/util.py", "project/mine.py"} <= set(map(str, packing.own))
+    assert packing.libraries == {"scipy", "gymnasium"}

@@ -24,7 +24,7 @@ def is_library(path: Path) -> bool:
     return any(map(path.resolve().is_relative_to, _LIBRARIES))
 
 
-_FIRST_PATH = [Path(entry).resolve() for entry in sys.path if not is_library(Path(entry))]
+FIRST_PATH = [Path(entry).resolve() for entry in sys.path if not is_library(Path(entry))]
 
 
 class ImportScope:
@@ -37,7 +37,7 @@ class ImportScope:
 
     def __init__(self, folders: Sequence[Path] = (), package: str = "") -> None:
         """It owns `package`, and whatever it imports from outside the libraries' folders."""
-        self._home = [*folders, *_FIRST_PATH]
+        self._home = [*folders, *FIRST_PATH]
         self._path = [*_STANDARD, *map(str, folders)] if folders else []
         self._package = package
         self._modules: dict[str, ModuleType] = {}
