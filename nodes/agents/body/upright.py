@@ -30,11 +30,14 @@ _WALL_RISK = 0.0004  # for each px/s of impact
 
 
 class UprightBox:
-    """The rectangle in one level."""
+    """The rectangle in one level. Its ledges run on across gaps of up to `bridge` px."""
 
-    def __init__(self, obstacles: Iterable[Obstacle], diamonds: Iterable[Point]) -> None:
+    def __init__(
+        self, obstacles: Iterable[Obstacle], diamonds: Iterable[Point], bridge: float = _WIDEST_BRIDGE
+    ) -> None:
         self.terrain = Terrain(obstacles, diamonds, reach=110.0)
-        self.terrain.find_ledges(_shadow, _WIDEST_BRIDGE)
+        self.terrain.find_ledges(_shadow, bridge)
+        self.terrain.boxes.sort(key=lambda box: box.top)  # a tick of a fall may pass two tops
         self.motion = Motion(_PUSH - _DRAG, _PUSH + _DRAG, top_speed=320.0)
 
     def is_clear(self, x: float, y: float, half_w: float, half_h: float) -> bool:
