@@ -19,6 +19,7 @@ _FEWEST_FEATURES, _MOST_FEATURES, _ATTEMPTS = 2, 6, 120
 _SECONDS, _SECONDS_A_FEATURE = 30.0, 15.0
 _DIAMOND_CHANCE, _COLOR_CHANCE = 0.6, 0.2
 _DIAMOND_ATTEMPTS = 12
+_INSIDE = Obstacle(rules.LEFT, rules.TOP, rules.RIGHT - rules.LEFT, rules.FLOOR - rules.TOP)
 
 
 class _Draft:
@@ -96,7 +97,7 @@ class _Draft:
         solids = [
             replace(box, color="green" if is_circle else "yellow") if dice.random() < _COLOR_CHANCE else box
             for box in self._solids + spare
-            if box.y < rules.FLOOR
+            if _overlap([box], [_INSIDE])
         ]
         passable = [
             replace(box, color="yellow" if is_circle else "green")
