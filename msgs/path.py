@@ -7,7 +7,7 @@ from msgspec import Meta, Struct
 from geofriends.msgs.agent import Route
 from geofriends.msgs.game import Point
 
-PointType = Literal["turning_point", "fall", "morph", "diamond_above", "gap", "jump"]
+PointType = Literal["turning_point", "fall", "morph", "diamond_above", "gap", "jump", "double_jump"]
 ABBREVIATIONS: dict[PointType, str] = {
     "turning_point": "TP",
     "fall": "F",
@@ -15,6 +15,7 @@ ABBREVIATIONS: dict[PointType, str] = {
     "diamond_above": "DA",
     "gap": "G",
     "jump": "J",
+    "double_jump": "DJ",
 }
 
 _Diamonds = tuple[Annotated[int, Meta(ge=0)], ...]

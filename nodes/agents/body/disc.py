@@ -17,6 +17,7 @@ _SAFE_MARGIN = 8.0  # px from a drop, after the worst kick
 _MARGIN = 4.0  # px by which a flight should touch a diamond, or clear a corner
 _BOUNCE_RISK, _CORNER_RISK, _EDGE_RISK = 0.02, 0.15, 0.8
 _SOFT = 30.0  # px/s: a slower contact is rolling, not a bounce
+SECOND_JUMP = 0.175  # seconds after the first, which leaves two frames of the game's grace to spare
 
 
 class Disc:
@@ -24,6 +25,9 @@ class Disc:
 
     def __init__(self, obstacles: Iterable[Obstacle], diamonds: Iterable[Point], radius: float) -> None:
         self.radius, self.jump_speed = radius, rules.jump_speed(radius)
+        self.jump_height = self.jump_speed**2 / (2 * rules.GRAVITY)
+        gain = (self.jump_speed - rules.GRAVITY * SECOND_JUMP / 2) * SECOND_JUMP
+        self.double_jump_height = self.jump_height + gain
         self.terrain = Terrain(obstacles, diamonds, radius + _MARGIN)
         self.terrain.find_ledges(self._shadow)
         acceleration = rules.ROLL_TORQUE / (1.5 * rules.circle_mass(radius) * radius)
@@ -37,11 +41,19 @@ class Disc:
     def jump(self, x: float, y: float, vx: float) -> Flight | None:
         return self.fly(x, y, vx, -self.jump_speed)
 
+    def double_jump(self, x: float, y: float, vx: float) -> Flight | None:
+        return self.fly(x, y, vx, -self.jump_speed, jump_at=round(SECOND_JUMP / TICK))
+
     def roll_off(self, x: float, y: float, vx: float) -> Flight | None:
         return self.fly(x, y, vx, 0.0, brake_below=y + self.radius)
 
-    def fly(self, x: float, y: float, vx: float, vy: float, brake_below: float = 0.0) -> Flight | None:
-        """Once below `brake_below` it spins against its motion, as the controller does, to land dead."""
+    def fly(
+        self, x: float, y: float, vx: float, vy: float, brake_below: float = 0.0, jump_at: int = -1
+    ) -> Flight | None:
+        """Once below `brake_below` it spins against its motion, as the controller does, to land dead.
+
+        It jumps in the air on the tick `jump_at`.
+        """
         near, radius, top_rim = self.terrain.near, self.radius, self.top_rim
         fall, spin_up = rules.GRAVITY * TICK, self.spin_up * TICK
         rim, diamonds, risk, trail = vx, 0, 0.0, []
@@ -50,6 +62,8 @@ class Disc:
         for tick in range(MAX_TICKS):
             if tick % TRAIL_TICKS == 0:
                 trail.append((x, y))
+            if tick == jump_at:
+                vy = -self.jump_speed
             x += vx * TICK
             y += (vy + fall / 2) * TICK
             vy += fall

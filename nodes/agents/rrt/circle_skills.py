@@ -3,7 +3,7 @@
 import math
 
 from geofriends.msgs.game import Move, State
-from geofriends.nodes.agents.body.disc import Disc
+from geofriends.nodes.agents.body.disc import SECOND_JUMP, Disc
 from geofriends.nodes.agents.body.flight import seconds_to_fall
 from geofriends.nodes.agents.body.geometry import clamp, sign
 from geofriends.sim import rules
@@ -12,6 +12,7 @@ from .skills import Miss, Routine, Skills, Target
 
 _TOUCHING = 2.5  # px above the ground
 _BOUNCE = 8.0  # px/s of velocity change that gravity does not explain
+_DOWN_AGAIN = 1.0  # px/s by which it falls faster than it hopped up, once it is sure to be down
 _SETTLED = 45.0  # px/s upwards, after a bounce
 _CLOSE, _CLOSE_ENOUGH = 5.0, 40.0  # px between the predicted and the planned landing
 _ON_SPEED = 5.0  # px/s
@@ -29,13 +30,14 @@ class CircleSkills(Skills):
     """`velocity` is the one at which it would roll, (2 vx + rim) / 3, which it controls in the air too."""
 
     pushes = ("none", "roll_right", "roll_left")
-    point_types = ("turning_point", "fall", "diamond_above", "jump")
+    point_types = ("turning_point", "fall", "diamond_above", "jump", "double_jump")
 
     def __init__(self, disc: Disc, notes: list[str]) -> None:
         super().__init__(disc.terrain, disc.motion, notes)
         self._disc = disc
         self._vx, self._rim = 0.0, math.nan
         self._bounced = self._rolling = False
+        self._hop = 0.0  # the upward speed with which it left its last contact
 
     def sense(self, state: State, last_move: Move, frames: int) -> None:
         body, disc = state.body("circle"), self._disc
@@ -46,6 +48,8 @@ class CircleSkills(Skills):
             rim = clamp(rim + way * disc.spin_up * rules.DT * frames, -disc.top_rim, disc.top_rim)
         self._bounced = push > _BOUNCE and last_move != "jump"
         self._rolling = 0.5 < push <= _BOUNCE
+        if self._rolling or self._bounced:
+            self._hop = -body.vy
         if math.isnan(rim):
             rim = body.vx
         elif self._rolling:  # friction at its limit means that it slips, trading speed for spin
@@ -82,7 +86,12 @@ class CircleSkills(Skills):
             last_chance = distance < 0 if way else distance < _TOUCHING and abs(self._vx) < _ON_SPEED
             if distance < target.threshold and self._vx * way >= 0 and self._lands_well(target, last_chance):
                 self.notes.append("jump")
+                again = self.frame + int(SECOND_JUMP / rules.DT)
                 yield "jump"
+                if target.point.type == "double_jump":
+                    while self.frame < again:
+                        yield 0.0
+                    yield "jump"
                 while "jump" in self.late:  # until then, it would take the ground for its landing
                     yield "none"
                 yield from self._land(target)
@@ -102,9 +111,12 @@ class CircleSkills(Skills):
         point, radius = target.point, self._disc.radius
         if abs(target.ground - radius - self.y) > _TOUCHING or abs(self.vy) > _SETTLED:
             return False
+        if point.type == "double_jump" and not self._will_touch():
+            return False
         if target.landing is None:
             return last_chance or (not target.velocity and abs(self._vx) < _BOUNCE)
-        flight = self._disc.jump(self._take_off(), self.y, self._vx)
+        jump = self._disc.double_jump if point.type == "double_jump" else self._disc.jump
+        flight = jump(self._take_off(), self.y, self._vx)
         if flight is None:
             return last_chance and point.landing is None
         self.landing = flight.x, flight.ledge.y - radius
@@ -119,8 +131,14 @@ class CircleSkills(Skills):
         if last_chance and not self._can_stop(target):
             return True  # any jump that lands is better than rolling off
         catches = all(self.caught[i] or flight.diamonds >> i & 1 for i in point.catches)
-        tolerance = _CLOSE_ENOUGH if last_chance or point.type == "diamond_above" else _CLOSE
+        tolerance = _CLOSE_ENOUGH if last_chance or not target.velocity else _CLOSE
         return catches and flight.risk < _SAFE and abs(flight.x - target.landing[0]) < tolerance
+
+    def _will_touch(self) -> bool:
+        """Whether a jump that is chosen now will find it on the ground, and not in one of its small hops."""
+        if not self.late:
+            return self._rolling or self._bounced
+        return self.vy + rules.FALL * len(self.late) > self._hop + _DOWN_AGAIN
 
     def _can_stop(self, target: Target) -> bool:
         ledge = self.terrain.ledge_at(target.point.x, target.ground)

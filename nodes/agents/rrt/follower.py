@@ -17,6 +17,7 @@ from .rectangle_skills import RectangleSkills
 from .skills import Miss, Routine, Skills, Stuck, Target
 
 _SKILLS: dict[Character, type[Skills]] = {"circle": CircleSkills, "rectangle": RectangleSkills}
+_JUMPS = ("jump", "double_jump")
 _LONGEST_POINT = 2000  # frames
 _WALKING = 60.0  # px/s over an edge, if the plan gives no velocity
 _EARLIEST_JUMP = 150.0  # px before its point, if it is only aimed at the next one
@@ -114,13 +115,13 @@ class PathFollower(Follower[Path, Gains]):
         """Fills in what the point leaves out, as the paper does for its type."""
         following = self.route.points[self._index + 1 : self._index + 2]
         then = (following[0].x, following[0].y) if following else None
-        velocity = point.velocity
+        velocity, is_jump = point.velocity, point.type in _JUMPS
         if velocity is None:
-            speeds = {"jump": skills.motion.top_speed, "morph": skills.motion.top_speed, "fall": _WALKING}
-            way = sign(then[0] - point.x) if then and point.type == "jump" else sign(point.x - skills.x)
+            speeds = dict.fromkeys((*_JUMPS, "morph"), skills.motion.top_speed) | {"fall": _WALKING}
+            way = sign(then[0] - point.x) if then and is_jump else sign(point.x - skills.x)
             velocity = way * speeds.get(point.type, 0.0)
         ledge = skills.terrain.ledge_under(point.x, point.y, _UNDERFOOT if point.type == "fall" else 2.0)
-        landing = point.landing or (then if point.type in ("jump", "fall", "gap") else None)
-        aimless = point.type == "jump" and point.landing is None and self.character == "circle"
+        landing = point.landing or (then if is_jump or point.type in ("fall", "gap") else None)
+        aimless = is_jump and point.landing is None and self.character == "circle"
         threshold = point.threshold or (_EARLIEST_JUMP if aimless else THRESHOLDS[point.type])
         return Target(point, ledge.y if ledge else point.y, velocity, threshold, landing, then and then[0])

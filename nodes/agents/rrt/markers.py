@@ -18,6 +18,7 @@ _COLORS: dict[PointType, str] = {
     "diamond_above": "#7b2cbf",
     "gap": "#a0522d",
     "jump": "#c2255c",
+    "double_jump": "#862e2e",
 }
 
 

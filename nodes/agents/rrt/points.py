@@ -18,6 +18,7 @@ THRESHOLDS: dict[PointType, float] = {
     "diamond_above": 12.0,
     "gap": 1.0,
     "jump": 16.0,
+    "double_jump": 16.0,
 }
 _EARLY, _COAST = 30.0, 140.0  # px before and after its point that a morph at speed takes up
 

@@ -206,3 +206,23 @@ def test_the_manuals_path_completes_its_level():
     game = Game(load_world("circle").level(1))
     follow(game, PathFollower(msgspec.yaml.decode(text, type=Path), game.level, "circle", Gains()))
     assert game.completed
+
+
+@pytest.mark.parametrize("delay", [0, 1])
+@pytest.mark.parametrize(
+    ("diamond", "obstacles"),
+    [
+        ((600, 300), []),
+        ((900, 370), [(700, 410, 540, 350)]),
+        ((900, 380), [(600, 647, 50, 113), (650, 534, 50, 226), (700, 421, 540, 339)]),
+    ],
+    ids=["a high diamond", "a high ledge", "narrow stairs"],
+)
+def test_the_circle_jumps_twice_where_once_is_too_low(diamond, obstacles, delay):
+    level = game_of("circle", (100, 720), diamond, obstacles).level
+    for seed in range(3):
+        game = Game(msgspec.structs.replace(level, action_delay=delay), seed, delay=delay)
+        follower = planned(game, "circle")
+        assert "double_jump" in {point.type for point in follower.route.points}
+        follow(game, follower)
+        assert game.completed
