@@ -9,7 +9,8 @@ import pytest
 from geofriends.msgs.game import CHARACTERS
 from geofriends.sim import load_world
 from geofriends.sim.generator import generate
-from geofriends.sim.generator.features import Features
+from geofriends.sim.generator.features import Feature, Features, Span
+from geofriends.sim.generator.solo import _Draft
 from geofriends.sim.levels.burial import burial
 from geofriends.sim.levels.starts import free_starts
 from geofriends.sim.levels.writing import world_xml
@@ -80,6 +81,12 @@ def test_no_two_diamonds_overlap_and_no_block_leaves_the_screen(levels):
     boxes = [box for level in levels for box in level.obstacles]
     assert all(0 <= box.x < box.right <= 1280 and 0 <= box.y < box.bottom <= 800 for box in boxes)
     assert all(math.dist(*pair) > 71 for level in levels for pair in combinations(level.diamonds, 2))
+
+
+def test_a_block_beyond_the_ceiling_is_left_out():
+    draft = _Draft("circle", random.Random(0))
+    assert draft.extend("lid", Feature(None, solids=[Span(-50, 0, 800, 816)]))
+    assert all(box.height > 0 for box in draft.finish(0).obstacles)
 
 
 def test_they_survive_a_level_file(levels, tmp_path):
