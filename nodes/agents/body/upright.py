@@ -5,14 +5,15 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from geofriends.msgs.game import Obstacle, Point
-from geofriends.nodes.agents.body.flight import MAX_TICKS, TICK, TRAIL_TICKS, Flight
-from geofriends.nodes.agents.body.geometry import Box, Span, clamp
+from geofriends.nodes.agents.body.flight import MAX_TICKS, TICK, TRAIL_TICKS, Flight, seconds_to_fall
+from geofriends.nodes.agents.body.geometry import Box, Span, clamp, sign
 from geofriends.nodes.agents.body.motion import Motion
 from geofriends.nodes.agents.body.rectangle import distance_to, half_width
 from geofriends.nodes.agents.body.terrain import Ledge, Terrain, overlapping
 from geofriends.sim import rules
 
 FLAT, TALL = 52.0, 190.0  # the heights that morphing ends at, to within a step
+STRETCHED = 199.0  # a height that is reached by ducking a little and growing again
 OVER_GAP = 10.0  # px from the middle of a gap
 _CLEAR_TO_FLATTEN = 25.0  # px of drop; any sooner, it would catch on the edge again
 CLEAR_OF_EDGE = 6.0  # px of drop, after which it may steer
@@ -22,10 +23,12 @@ _DRAG = rules.RECTANGLE_FRICTION * rules.GRAVITY
 IN_AIR = Motion(0.92 * _PUSH, 0.92 * _PUSH, top_speed=500.0)
 
 _WIDEST_BRIDGE = 130.0  # px of gap that it crosses flat
+_SAG_SECONDS = 0.4  # with its centre past an edge and its front over nothing
 _KICK = 0.2  # a landing's random sideways kick, as a share of its vertical change of speed
 _SAFE_MARGIN = 10.0  # px from a drop, after the worst kick
 _ROOF_MARGIN = 5.0  # px
 _NEAR_GAP = 70.0  # px
+_FOOTHOLD = 30.0  # px past the near end of a ledge
 _WALL_RISK = 0.0004  # for each px/s of impact
 
 
@@ -59,16 +62,30 @@ class UprightBox:
                 return False
         return True
 
+    def headrooms(self, ledge: Ledge) -> set[float]:
+        """The heights of the roofs over a ledge that are too low for the tallest shape."""
+        over = (box for box in self.terrain.boxes if box.left < ledge.right and box.right > ledge.left)
+        return {ledge.y - box.bottom for box in over if FLAT < ledge.y - box.bottom < TALL}
+
     def touched(self, x: float, y: float, height: float, margin: float) -> int:
         return _touched(self.terrain.near(x, y)[1], x, y, height, margin)
 
     def fly(
-        self, x: float, y: float, vx: float, vy: float, height: float, aim: float, flatten: bool
+        self,
+        x: float,
+        y: float,
+        vx: float,
+        vy: float,
+        height: float,
+        aim: float,
+        flatten: bool,
+        onto: Ledge | None = None,
     ) -> Flight | None:
-        """It holds its speed until it has left the ground, and then steers so as to stop at `aim`."""
+        """It holds its speed until it has left the ground, and then flies as `steer` says."""
         near, fall, push = self.terrain.near, rules.GRAVITY * TICK, IN_AIR.acceleration * TICK
         morph = rules.MORPH_STEP * TICK / rules.DT
         start, held, half_w, half_h = y, vx, half_width(height), height / 2
+        origin = self.terrain.ledge_under(x, y)
         diamonds, risk, trail = 0, 0.0, []
         for tick in range(MAX_TICKS):
             if tick % TRAIL_TICKS == 0:
@@ -78,7 +95,10 @@ class UprightBox:
                 height, y = max(FLAT, height - morph), y + morph
                 half_w, half_h = half_width(height), height / 2
             else:
-                vx += clamp((IN_AIR.to_stop(aim - x) if away else held) - vx, -push, push)
+                wanted = (
+                    steer(x, y + half_h, vy, aim, onto) if away else leave(held, x, y + half_h, aim, onto)
+                )
+                vx += clamp(wanted - vx, -push, push)
             x += vx * TICK
             drop = (vy + fall / 2) * TICK
             y += drop
@@ -94,9 +114,13 @@ class UprightBox:
                     x = left - half_w if x < (left + right) / 2 else right + half_w
                     risk += _WALL_RISK * abs(vx)
                     vx *= -rules.RESTITUTION
-                elif not away:
+                elif (ledge := self.terrain.ledge_at(x, top)) in (None, origin) and not away:
                     y, vy = top - half_h, 0.0
-                elif ledge := self.terrain.ledge_at(x, top):
+                elif ledge:
+                    if not away and origin:  # it slid across, and its front may have sagged below the lip
+                        way = sign(vx)
+                        span = abs(ledge.end(-way) - origin.end(way)) - half_w
+                        risk += min(1.0, (max(0.0, span) / (_SAG_SECONDS * abs(vx) + 1)) ** 2)
                     trail.append((x, top - half_h))
                     rest, landing_risk = _settle(ledge, x, vx, vy, half_w)
                     seconds = tick * TICK + vy / rules.GRAVITY
@@ -104,6 +128,24 @@ class UprightBox:
                 else:
                     return None
         return None
+
+
+def steer(x: float, base: float, vy: float, aim: float, onto: Ledge | None) -> float:
+    """The velocity to have in the air, so as to stop at `aim` but not fall short of the ledge `onto`."""
+    return _hurried(IN_AIR.to_stop(aim - x), x, base, vy, aim, onto)
+
+
+def leave(velocity: float, x: float, base: float, aim: float, onto: Ledge | None) -> float:
+    """The velocity to have while it goes over an edge: the planned one, or more for a long leap."""
+    return _hurried(velocity, x, base, 0.0, aim, onto) if velocity * (aim - x) > 0 else velocity
+
+
+def _hurried(velocity: float, x: float, base: float, vy: float, aim: float, onto: Ledge | None) -> float:
+    way = sign(aim - x)
+    if onto is None or base >= onto.y or not onto.drops(-way):
+        return velocity
+    short = min(abs(aim - x), (onto.end(-way) - x) * way + _FOOTHOLD)
+    return way * max(abs(velocity), short / seconds_to_fall(onto.y - base, vy))
 
 
 def lands_flat(ledge: Ledge, x: float) -> bool:
@@ -139,7 +181,7 @@ def _settle(ledge: Ledge, x: float, vx: float, vy: float, half_w: float) -> tupl
 
 
 def _shadow(box: Box, ground: float) -> Span | None:
-    return (box.left, box.right) if box.bottom > ground - FLAT - 1 else None
+    return (box.left, box.right) if box.bottom > ground - FLAT else None
 
 
 upright_in = lru_cache(maxsize=2)(UprightBox)

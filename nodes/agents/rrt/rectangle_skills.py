@@ -9,9 +9,12 @@ from geofriends.nodes.agents.body.upright import (
     FLAT,
     IN_AIR,
     OVER_GAP,
+    STRETCHED,
     TALL,
     UprightBox,
     lands_flat,
+    leave,
+    steer,
 )
 from geofriends.sim import rules
 
@@ -20,13 +23,14 @@ from .skills import Miss, Routine, Skills, Target
 _STILL = 3.0  # px/s
 _SNAGGED = 0.1  # px/s
 _TOUCHING = 3.0  # px
-_STEADY_EVERY = 3  # frames
+_STEADY_EVERY, _DUCK_EVERY = 3, 4  # frames
 _LONGEST_MORPH = 70  # frames
 _LONGEST_TILT = 350  # frames
 _CENTRED = 5.0  # px/s over a gap
 _SETTLED = 40.0  # px/s
 _RIGHT_SIZE = 8.0  # px
 _SHOVE, _ROCKING = 40, 400  # frames
+_THINNEST = rules.MIN_SIDE + rules.MORPH_STEP  # px of width, at which it can grow no more
 _FREE = 30.0  # px from where it was stuck
 
 
@@ -77,6 +81,9 @@ class RectangleSkills(Skills):
         elif point.type == "gap":
             yield from self._drop(target)
         elif point.type == "fall" and not target.velocity:
+            self._ground = None
+            if point.size and abs(point.size - self._height) > _RIGHT_SIZE:
+                yield from self._morph(point.size)
             self._size = point.size or self._size
             yield from self._land(target, self.y - CLEAR_OF_EDGE if self.vy > _SETTLED else self.y)
         else:
@@ -109,19 +116,24 @@ class RectangleSkills(Skills):
         else:
             yield from self.stop_at(target)
         self.notes.append("morph")
-        yield from self._morph(point.size or FLAT)
+        yield from self._morph(point.size or FLAT, point.landing)
 
     def _reach_up(self, target: Target) -> Routine:
         point = target.point
         yield from self.stop_at(target)
         self.notes.append("morph up to a diamond")
-        yield from self._morph(point.size or TALL)
+        yield from self._morph(point.size or TALL, point.landing)
+        if self.has(point.catches):
+            return
+        x = point.landing[0] if point.landing else point.x
         while not self.has(point.catches):
             self.watch()
-            if abs(point.x - self.x) > _TOUCHING:
-                yield self.motion.to_stop(point.x - self.x)
+            if abs(x - self.x) > _TOUCHING / 2:
+                yield self.motion.to_stop(x - self.x)
             else:  # a step up is coarser than a step down, so ducking at full height gains a few px
-                yield "morph_down" if self._is_tall() else "morph_up"
+                yield "morph_down" if self._is_tall() or self.frame % _DUCK_EVERY == 0 else "morph_up"
+        if point.size and point.size < TALL:
+            yield from self._morph(point.size)
 
     def _fetch(self, target: Target) -> Routine:
         """Goes for the diamonds that the way to a gap will not pass, since there is no way back up."""
@@ -159,9 +171,13 @@ class RectangleSkills(Skills):
         self._ground, self.landing = None, target.landing
         aim = target.landing[0] if target.landing else self.x
         planned = self.terrain.ledge_under(*target.landing) if target.landing else None
-        while target.velocity and self.y < start + CLEAR_OF_EDGE:
+        while (
+            target.velocity
+            and self.y < start + CLEAR_OF_EDGE
+            and not (planned and self._standing_on() == planned)
+        ):
             self.watch()
-            yield target.velocity
+            yield leave(target.velocity, self.x, self.y + self._height / 2, aim, planned)
         flatten = planned is not None and lands_flat(planned, aim)
         while not (ledge := self._standing_on()) or (target.point.type == "gap" and ledge.y == target.ground):
             self.watch()
@@ -170,28 +186,41 @@ class RectangleSkills(Skills):
                 self._size = FLAT
                 yield "morph_down"
             else:
-                yield IN_AIR.to_stop(aim - self.x)
+                yield steer(self.x, self.y + self._height / 2, self.vy, aim, planned)
         self._arrive(target, ledge, planned)
         if target.point.landing and planned:
             yield from self._morph(2 * (planned.y - target.point.landing[1]))
 
     def _tilt(self, target: Target) -> Routine:
-        way = sign(target.velocity)
+        way, stretch = sign(target.velocity), (target.point.size or 0) >= STRETCHED
         for command in self.run_at(target):
-            if (target.point.x - self.x) * way < target.threshold:
+            if (target.point.x - self.x) * way < target.threshold and self.velocity * way >= 0:
                 break
-            yield command
+            if stretch and self._coming_height() < STRETCHED:
+                yield "morph_down" if width_at(self._coming_height()) <= _THINNEST else "morph_up"
+            elif (
+                stretch
+                and way < 0
+                and command == self.motion.to_pass(self.x - target.point.x, target.velocity)
+            ):
+                yield -IN_AIR.top_speed  # leftwards, more speed only helps
+            else:
+                yield command
         self.notes.append("tilt")
         self._tilting, self._ground, self.landing = True, None, target.landing
-        edge: Point = target.point.x + way * self._width / 2, target.ground
         planned = self.terrain.ledge_under(*target.landing) if target.landing else None
-        aim = target.landing[0] if target.landing else edge[0] + way * TALL / 2
+        edge = (
+            planned.end(-way) if planned and target.point.landing else target.point.x + way * self._width / 2
+        )
+        aim = target.landing[0] if target.landing else edge + way * TALL / 2
         for _ in range(_LONGEST_TILT):
-            over = (self.x - edge[0]) * way > 2 * CLEAR_OF_EDGE
+            over = (self.x - edge) * way > min(2 * CLEAR_OF_EDGE, abs(aim - edge) / 2)
             if over and (ledge := self._standing_on()):
                 self._tilting = False
                 self._arrive(target, ledge, planned)
-                yield from self._morph(FLAT)
+                yield from self._morph(
+                    2 * (ledge.y - target.point.landing[1]) if target.point.landing else FLAT
+                )
                 return
             self.watch()
             yield self.motion.to_stop(aim - self.x) if over else way * IN_AIR.top_speed
@@ -202,9 +231,13 @@ class RectangleSkills(Skills):
         if target.point.landing and ledge != planned:
             raise Miss(f"missed the {target.point.type}: landed on another platform")
 
-    def _morph(self, size: float) -> Routine:
+    def _morph(self, size: float, towards: Point | None = None) -> Routine:
+        """If a roof is in the way, it slides out from under it `towards` a place."""
         self._size = size
         for _ in range(_LONGEST_MORPH):
+            while towards and self._is_under_roof(size):
+                self.watch()
+                yield self.pushes[sign(towards[0] - self.x)]
             height, coming = self._height, self._coming_height()
             if self._ground is not None and self._ground - self.y - height / 2 < -2 * _TOUCHING:
                 yield "morph_down"  # lying on its side, which any morph mends
@@ -214,9 +247,17 @@ class RectangleSkills(Skills):
                 yield "morph_down"
             elif self._ground is not None and self._ground - self.y - height / 2 > 2 * _TOUCHING:
                 yield "morph_up"
+            elif size == FLAT and coming > FLAT:
+                yield "morph_up"  # the next step down then ends lower
             else:
                 break
         self.made_headway()
+
+    def _is_under_roof(self, size: float) -> bool:
+        """Whether the next step of growth towards `size` would meet one."""
+        taller = min(size, width_at(width_at(self._coming_height()) - rules.MORPH_STEP))
+        y = self.y + (self._height - taller) / 2 - 1
+        return not self._upright.is_clear(self.x, y, width_at(taller) / 2 - 1, taller / 2 - 1)
 
     def _coming_height(self) -> float:
         """After the morphs that are still on their way."""
@@ -234,4 +275,4 @@ class RectangleSkills(Skills):
         return self._height - rules.MORPH_STEP <= rules.MIN_SIDE
 
     def _is_tall(self) -> bool:
-        return self._width - rules.MORPH_STEP <= rules.MIN_SIDE
+        return self._width <= _THINNEST

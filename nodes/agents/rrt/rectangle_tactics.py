@@ -11,24 +11,33 @@ from msgspec.structs import replace
 
 from geofriends.msgs.game import Circle, Point, Rectangle
 from geofriends.msgs.path import PathPoint
-from geofriends.nodes.agents.body.flight import Flight
+from geofriends.nodes.agents.body.flight import Flight, seconds_to_fall
 from geofriends.nodes.agents.body.geometry import Span, clamp, sign
-from geofriends.nodes.agents.body.rectangle import half_width
+from geofriends.nodes.agents.body.rectangle import half_width, width_at
 from geofriends.nodes.agents.body.terrain import Ledge
-from geofriends.nodes.agents.body.tipping import CARRIES, climbs
-from geofriends.nodes.agents.body.upright import FLAT, IN_AIR, OVER_GAP, TALL, UprightBox, lands_flat
+from geofriends.nodes.agents.body.tipping import CARRIES, Climb, climbs, stair_climbs
+from geofriends.nodes.agents.body.upright import (
+    FLAT,
+    IN_AIR,
+    OVER_GAP,
+    STRETCHED,
+    TALL,
+    UprightBox,
+    lands_flat,
+)
 from geofriends.sim import rules
 
 from .domain import EDGE_MARGIN, Domain, Place, Step
 
-_SIZES = (FLAT, 76.0, 100.0, 140.0, TALL)
-_FULL_STRETCH = 196.0  # reached by ducking a little and growing again
+_SIZES = (FLAT, 76.0, 100.0, 120.0, 140.0, 165.0, TALL)
 _OVER_THE_EDGE = 0.6  # of the draws towards a drop
+_LEAPS = 0.3  # of the falls
 _SLOWEST, _FASTEST = 60.0, 400.0  # px/s over an edge
 _SPREADS = (20.0, 100.0, 300.0)  # px around where it would come down, of the aim that it steers for
 _AIMS = (0.0, 40.0, -40.0, 100.0, -100.0, 200.0, -200.0)  # the same, if it is already falling
 _ERRORS = ((0.92, 1.06), (1.08, 0.94))  # factors that a fall's speed and height may be off by
-_TOUCH_MARGIN = 7.0
+_TOUCH_MARGIN, _STRETCH_MARGIN = 4.0, 1.5  # px by which it must overlap a diamond, passing and at rest
+_TIME_TO_STEER = 0.6  # seconds of fall
 _HEADROOM, _ELBOW_ROOM = 3.0, 2.0  # px
 _GAP_CLEARANCE = 6.0  # px by which it must be narrower than a gap to drop through
 _MORPH_THRESHOLD = 4.0  # px
@@ -59,7 +68,7 @@ def morph_up(d: "RectangleDomain", x: Place, random: Random) -> Step | None:
     if isinstance(where, tuple):
         drop = d.through(x.ledge, where) if x.size == FLAT else None
         return drop and _steer(d, drop, random)
-    if not (taller := [size for size in _SIZES if size > x.size]):
+    if not (taller := [size for size in d.sizes_on(x.ledge) if size > x.size]):
         return None
     size, near = random.choice(taller), d.places_near(x.ledge, where, x.size, within=half_width(FLAT))
     return next(filter(None, (d.morph(start, size) for start in near)), None)  # where it has the headroom
@@ -67,36 +76,48 @@ def morph_up(d: "RectangleDomain", x: Place, random: Random) -> Step | None:
 
 def morph_down(d: "RectangleDomain", x: Place, random: Random) -> Step | None:
     """Sinks to a random height."""
-    lower = [size for size in _SIZES if size < x.size]
+    lower = [size for size in d.sizes_on(x.ledge) if size < x.size]
     return d.morph(x, random.choice(lower)) if lower else None
 
 
 def tilt(d: "RectangleDomain", x: Place, random: Random) -> Step | None:
     """Runs into a step, if it is tall enough for one, and tips over onto it."""
-    way = random.choice((-1, 1))
-    if not (options := [climb for climb in d.climbs(x.ledge, way) if climb.size == x.size]):
-        return None
-    climb = random.choice(options)
-    start = d.run_up(x, climb.x - way * _MORPH_THRESHOLD, climb.velocity)
-    to = d.nearest(climb.upper, climb.edge + way * CARRIES, FLAT, within=CARRIES)
+    options = d.tilts(x.ledge, x.size)
+    return random.choice(options) if options else None
+
+
+def _tilt(d: "RectangleDomain", x: Place, climb: Climb) -> Step | None:
+    way = sign(climb.velocity)
+    meets, velocity = climb.x - way * _MORPH_THRESHOLD, climb.velocity
+    if climb.size == STRETCHED and way < 0:  # leftwards, more speed only helps
+        velocity = min(velocity, -d.top_speed(x._replace(x=meets), way))
+    start = d.run_up(x, meets, velocity)
+    lying = (FLAT, width_at(x.size))
+    rests = (d.nearest(climb.upper, climb.upper.end(-way) + way * CARRIES, size, CARRIES) for size in lying)
+    to = next(filter(None, rests), None)
     if not (start and to):
         return None
-    point = PathPoint(climb.x, d.center(x)[1], "jump", x.size, climb.velocity, landing=d.center(to))
+    point = PathPoint(climb.x, d.center(x)[1], "jump", climb.size, velocity, landing=d.center(to))
     return Step(start, to, _TILT_SECONDS, 0, point, ((point.x, point.y),), lambda: climb.risk)
 
 
 def _go(d: "RectangleDomain", x: Place, way: int, random: Random) -> Step | None:
+    if d.falling and x == d.falling.start:
+        return _steer(d, d.in_shape(d.falling, random), random)
     if not (x.ledge.drops(way) and random.random() < _OVER_THE_EDGE):
         return d.go(x, way, random)
     edge = x.ledge.end(way)
-    fastest = clamp(d.fastest(x.ledge, edge, way), _SLOWEST, _FASTEST)
+    fastest = max(_SLOWEST, d.top_speed(x._replace(x=edge - way * EDGE_MARGIN), way, EDGE_MARGIN))
     velocity = way * int(min(fastest, random.uniform(_SLOWEST, 1.15 * fastest)))
     start = d.run_up(x, edge, velocity)
     return start and _steer(d, _over_the_edge(start, velocity), random)
 
 
 def _steer(d: "RectangleDomain", drop: Drop, random: Random) -> Step | None:
-    return d.fall(drop, random.gauss(0, random.choice(_SPREADS)), flatten=random.random() < 0.5)
+    """It steers for a random place, and sometimes hurries so as to reach a random ledge below."""
+    below = [ledge for ledge in d.ledges if ledge.y > drop.start.ledge.y]
+    onto = random.choice(below) if below and random.random() < _LEAPS else None
+    return d.fall(drop, random.gauss(0, random.choice(_SPREADS)), random.random() < 0.5, onto)
 
 
 def _over_the_edge(start: Place, velocity: float) -> Drop:
@@ -104,14 +125,21 @@ def _over_the_edge(start: Place, velocity: float) -> Drop:
     return Drop(start, PathPoint(x, y, "fall", start.size, velocity), velocity)
 
 
+def _beside_wall(ledge: Ledge, way: int, size: float) -> float:
+    return round(ledge.end(way) - way * (half_width(size) + _ELBOW_ROOM + 1), 1)
+
+
 class RectangleDomain(Domain):
     tactics = (go_left, go_right, morph_up, morph_down, tilt)
-    sizes = _SIZES
 
     def __init__(self, upright: UprightBox, step: float) -> None:
         super().__init__(upright.terrain, upright.motion, step)
         self.upright, self.pace = upright, 0.6 * upright.motion.top_speed
-        self.climbs = cache(lambda ledge, way: list(climbs(upright, ledge, way)))
+        self.tilts = cache(self._tilts)
+        self.sizes_on, self.top_speed = cache(self._sizes_on), cache(self._top_speed)
+        self.ledges = [ledge for row in self.terrain.ledges.values() for ledge in row]
+        self.sizes = tuple(sorted({*_SIZES}.union(*map(self.sizes_on, self.ledges))))
+        self.falling: Drop | None = None  # if the plan begins high in the air
 
     def come_to_rest(self, body: Circle | Rectangle) -> Step | None:
         assert isinstance(body, Rectangle)
@@ -126,6 +154,8 @@ class RectangleDomain(Domain):
             upright = self.upright.is_clear(x, y, body.width / 2 - _ELBOW_ROOM, body.height / 2 - _ELBOW_ROOM)
             size = body.height if upright else body.width
             drop = Drop(Place(x, ledge, size), PathPoint(x, y, "fall", size, 0.0), body.vx, body.vy)
+            if upright and seconds_to_fall(max(0.0, ledge.y - y - size / 2), body.vy) > _TIME_TO_STEER:
+                return self._hang(drop)
         elif ledge.margin(rest) < 0:  # too fast to stop before the drop
             speed = max(_SLOWEST, abs(self.motion.after_braking(body.vx, ledge.end(way) - x)))
             drop = _over_the_edge(Place(x, ledge, height), way * speed)
@@ -138,19 +168,71 @@ class RectangleDomain(Domain):
         safest = min(filter(None, falls), key=lambda step: step.cost, default=None)
         return safest or self._take_shape(ledge, x, rest, height)
 
+    def _tilts(self, ledge: Ledge, size: float) -> list[Step]:
+        """The tips from a ledge, at one size, for which there is a run-up."""
+        found = (
+            c for way in (-1, 1) for kind in (climbs, stair_climbs) for c in kind(self.upright, ledge, way)
+        )
+        steps = (_tilt(self, Place(c.x, ledge, size), c) for c in found if min(c.size, TALL) == size)
+        return [step for step in steps if step and self.can_make(step)]
+
+    def _top_speed(self, at: Place, way: int, beyond: float = 0.0) -> int:
+        """The most speed in the direction `way` that has a clear run-up to `beyond` px past `at`."""
+        behind = list(self._passed(at, at.ledge.end(-way)))[::-way]
+        room = abs(at.x - [at, *takewhile(self.fits, behind)][-1].x) + beyond
+        return int(min(_FASTEST, math.sqrt(room / self.motion.run_up(1.0))))
+
+    def _hang(self, drop: Drop) -> Step:
+        """The root is a place in the air, on a ledge of no length, so that the tree chooses the landing."""
+        x, y, size = drop.point.x, drop.point.y, drop.start.size
+        air = Place(x, Ledge(y + size / 2, x, x, True, True), size)
+        self.falling = drop._replace(start=air)
+        return Step(air, air)
+
+    def in_shape(self, drop: Drop, random: Random) -> Drop:
+        """The fall after a morph to a random height, during which it cannot steer."""
+        (_, point, vx, vy), height = drop, drop.start.size
+        size = random.choice((height, random.choice(_SIZES)))
+        shrinking = height - size if size < height else width_at(height) - width_at(size)
+        seconds = shrinking / rules.MORPH_STEP * rules.DT
+        x, y = point.x + vx * seconds, point.y + (vy + rules.GRAVITY * seconds / 2) * seconds
+        y += height - size if size < height else (height - size) / 2
+        reach = half_width(min(size, height)) + abs(x - point.x), max(size, height) / 2
+        if size == height or not all(self.upright.is_clear(x, at, *reach) for at in (y, point.y)):
+            return drop
+        return Drop(drop.start, replace(point, x=x, y=y, size=size), vx, vy + rules.GRAVITY * seconds)
+
     def morph(self, start: Place, size: float) -> Step | None:
         seconds = _STOP_SECONDS + abs(size - start.size) / rules.MORPH_STEP / rules.FRAMES_PER_SECOND
         to = Place(start.x, start.ledge, size)
         point = PathPoint(*self.center(to), "morph", size, 0.0, _MORPH_THRESHOLD)
+        if self.falling and start == self.falling.start:
+            return None
         if size < start.size:  # widening beside a wall pushes it away
             shift = half_width(size) - half_width(start.size) + _ELBOW_ROOM
             pushed = self.nearest(start.ledge, start.x, size, within=shift)
             return pushed and Step(start, pushed, seconds, self.touched(pushed), point)
         if not (self.fits(to) and self.upright.can_grow(start.x, start.ledge.y, start.size, size)):
-            return None
-        reach = _FULL_STRETCH if size == TALL else size - rules.MORPH_STEP
-        diamonds = self.upright.touched(start.x, start.ledge.y - reach / 2, reach, margin=4.0)
+            if not (aside := self._grown_by_a_wall(start, size)):
+                return None
+            to, seconds, point = aside, 2 * seconds, replace(point, landing=self.center(aside))
+        reach = STRETCHED - 1 if size == TALL else size + _HEADROOM - 1
+        diamonds = self.upright.touched(to.x, start.ledge.y - reach / 2, reach, _STRETCH_MARGIN)
         return Step(start, to, seconds, diamonds, point)
+
+    def _grown_by_a_wall(self, start: Place, size: float) -> Place | None:
+        """In a pocket it keeps to the wall as it grows, which draws its other end out from under the roof."""
+        ledge = start.ledge
+        roofs = [height for height in self.upright.headrooms(ledge) if start.size < height < size]
+        for way in (-1, 1):
+            if start.x == _beside_wall(ledge, way, start.size) and not ledge.drops(way):
+                to = Place(_beside_wall(ledge, way, size), ledge, size)
+                shapes = ((ledge.end(way) - way * (half_width(h) + 1), ledge.y - h / 2 - 1, h) for h in roofs)
+                if self.fits(to) and all(
+                    self.upright.is_clear(x, y, half_width(h), h / 2) for x, y, h in shapes
+                ):
+                    return to
+        return None
 
     def through(self, ledge: Ledge, gap: Span) -> Drop | None:
         """It starts to sink at the height `fitting`, and grows a little more as it does."""
@@ -162,16 +244,17 @@ class RectangleDomain(Domain):
         point = PathPoint(x, round(ledge.y - fitting + size / 2, 1), "gap", size, 0.0)
         return Drop(Place(x, ledge, FLAT), point, 0.0)
 
-    def fall(self, drop: Drop, offset: float, flatten: bool) -> Step | None:
+    def fall(self, drop: Drop, offset: float, flatten: bool, onto: Ledge | None = None) -> Step | None:
         """A rough flight, `offset` from the natural one, finds the ledge. A stop there is then aimed at."""
         start, point, vx, vy = drop
         size, fly = point.size or start.size, self.upright.fly
         aim = point.x + sign(vx) * half_width(size) + IN_AIR.stopping(vx) + offset
-        rough = fly(point.x, point.y, vx, vy, size, aim, flatten)
+        aim = clamp(aim, onto.left, onto.right) if onto else aim
+        rough = fly(point.x, point.y, vx, vy, size, aim, flatten, onto)
         if not (rough and (to := self._landed(rough, aim, size))):
             return None
         flatten = lands_flat(to.ledge, to.x)
-        flight = fly(point.x, point.y, vx, vy, size, to.x, flatten)
+        flight = fly(point.x, point.y, vx, vy, size, to.x, flatten, to.ledge)
         if not flight or flight.ledge != to.ledge:
             return None
         if to.size > FLAT and not self.is_clear(to, flight.x + EDGE_MARGIN * sign(to.x - flight.x)):
@@ -179,12 +262,18 @@ class RectangleDomain(Domain):
 
         def assess() -> float:
             errors = [(vx * a, clamp(size * b, FLAT, TALL)) for a, b in _ERRORS if point.velocity]
-            others = (fly(point.x, start.ledge.y - h / 2, v, 0.0, h, to.x, flatten) for v, h in errors)
+            others = (
+                fly(point.x, start.ledge.y - h / 2, v, 0.0, h, to.x, flatten, to.ledge) for v, h in errors
+            )
             return flight.risk + sum(map(flight.risk_from, others))
 
         seconds = flight.seconds + (abs(vx) + abs(to.x - flight.x)) / self.motion.acceleration
         aimed = replace(point, landing=self.center(to))
         return Step(start, to, seconds, flight.diamonds, aimed, flight.trail, assess)
+
+    def _sizes_on(self, ledge: Ledge) -> list[float]:
+        """The usual heights, and the greatest that fits under each roof."""
+        return sorted({*_SIZES, *(max(FLAT, h - _HEADROOM) for h in self.upright.headrooms(ledge))})
 
     def _diamonds_above(self, ledge: Ledge) -> list[float]:
         return [x for x, y in self.terrain.diamonds if 0 < ledge.y - y < 1.2 * TALL]
@@ -194,15 +283,19 @@ class RectangleDomain(Domain):
 
     def _fits(self, place: Place) -> bool:
         (x, y), size, half_w = self.center(place), place.size, half_width(place.size)
+        if self.falling and place.ledge == self.falling.start.ledge:
+            return place == self.falling.start
         headroom = 0.0 if size == FLAT else _HEADROOM
         over_gap = size > FLAT and any(
             left - EDGE_MARGIN < x < right + EDGE_MARGIN and right - left > half_w - EDGE_MARGIN
             for left, right in place.ledge.gaps
         )
-        return not over_gap and self.upright.is_clear(x, y - headroom, half_w + _ELBOW_ROOM, size / 2 - 0.1)
+        return not over_gap and self.upright.is_clear(x, y - headroom, half_w + _ELBOW_ROOM, size / 2 - 0.01)
 
     def _touched(self, place: Place) -> int:
-        return self.upright.touched(*self.center(place), place.size, _TOUCH_MARGIN)
+        x, y = self.center(place)  # it may stop a little to either side
+        left, right = (self.upright.touched(x + dx, y, place.size, _TOUCH_MARGIN) for dx in (-3, 3))
+        return left & right
 
     def _landmarks(self, ledge: Ledge) -> Iterator[float]:
         yield from self.diamonds_above(ledge)
@@ -210,7 +303,7 @@ class RectangleDomain(Domain):
             yield from (left - EDGE_MARGIN, (left + right) / 2, right + EDGE_MARGIN)
         for way in (-1, 1):
             if not ledge.drops(way):
-                yield from (round(ledge.end(way) - way * (half_width(size) + 3), 1) for size in _SIZES)
+                yield from (_beside_wall(ledge, way, size) for size in self.sizes_on(ledge))
 
     def _way(self, start: Place, to: Place) -> list[Step] | None:
         """Failing a plain slide, it morphs once on the way, and if need be first flattens."""
