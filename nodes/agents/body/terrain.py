@@ -11,6 +11,7 @@ from geofriends.sim import rules
 
 _CELL = 32
 _FAR = 1000.0
+_NAMED = 5  # diamonds in a message
 _LOOK_WORK = 6  # what a look costs besides the boxes that it finds
 
 
@@ -93,6 +94,13 @@ class Terrain:
 def indices(diamonds: int) -> tuple[int, ...]:
     """Sets of diamonds are integers, with one bit for each."""
     return tuple(i for i in range(diamonds.bit_length()) if diamonds >> i & 1)
+
+
+def named(diamonds: dict[int, Point]) -> str:
+    """For the message of a planner that cannot reach them."""
+    places = [f"({x:.0f}, {y:.0f})" for x, y in diamonds.values()]
+    more = f" or {len(places) - _NAMED} more" if places[_NAMED:] else ""
+    return f"the diamond at {' or '.join(places[:_NAMED])}{more}"
 
 
 def overlapping(boxes: list[Box], x: float, y: float, half_w: float, half_h: float) -> list[Box]:

@@ -65,12 +65,12 @@ def shared_edge(first: Cell, second: Cell) -> Edge | None:
     return ((left, top), (right, bottom)) if touch else None
 
 
-def _horizontal_lines(objects: list[Cell], arena: Cell) -> dict[float, list[Span]]:
-    """The paper's two rules: a line follows each edge, and ends at the map's edge or another object's."""
+def _horizontal_lines(objects: list[Cell], solids: list[Cell], arena: Cell) -> dict[float, list[Span]]:
+    """The paper's two rules: a line follows each edge, and ends at the map's edge or a solid's."""
     lines: dict[float, list[Span]] = {y: [(arena.left, arena.right)] for y in (arena.top, arena.bottom)}
     for box in objects:
         for y in (box.top, box.bottom):
-            stops = [x for o in objects if o.top < y < o.bottom for x in (o.left, o.right)]
+            stops = [x for o in solids if o.top < y < o.bottom for x in (o.left, o.right)]
             left = max((x for x in stops if x <= box.left), default=arena.left)
             right = min((x for x in stops if x >= box.right), default=arena.right)
             lines.setdefault(y, []).append((left, right))
@@ -89,8 +89,8 @@ def _covers(spans: list[Span], at: float) -> bool:
 
 def _cells(objects: list[Cell], solids: list[Cell]) -> Iterator[Cell]:
     """Every line ends on another, so each face is a box: find each by its left side."""
-    rows = _horizontal_lines(objects, ARENA)
-    columns = _horizontal_lines([_transposed(box) for box in objects], _transposed(ARENA))
+    rows = _horizontal_lines(objects, solids, ARENA)
+    columns = _horizontal_lines([*map(_transposed, objects)], [*map(_transposed, solids)], _transposed(ARENA))
     xs = list(columns)
     for left in xs[:-1]:
         blocked = merged((box.top, box.bottom) for box in solids if box.left <= left < box.right)

@@ -10,11 +10,10 @@ from geofriends.msgs.agent import Insight, Marker
 from geofriends.msgs.game import Character, Level, Move, Rectangle, State
 from geofriends.nodes.agents.body.braking import brake
 from geofriends.nodes.agents.body.progress import Progress
-from geofriends.nodes.agents.body.upright import upright_in
 from geofriends.nodes.agents.follower import Follower
 from geofriends.sim import rules
 
-from .body import squeezed_height
+from .body import squeezed_height, upright_for
 from .markers import describe
 from .task import Check, Task, Tuning
 from .tasks import Resize, Slide, Squeeze, Steer, Tip, Wait, Wriggle
@@ -45,7 +44,7 @@ class TaskExecutor(Follower[o.Orders, Tuning]):
         for order in route.orders:
             if isinstance(order, o.Catch) and order.diamond >= len(level.diamonds):
                 raise ValueError(f"no diamond {order.diamond}; the level has 0 to {len(level.diamonds) - 1}")
-        self._upright = upright_in(tuple(level.obstacles_for(character)), level.diamonds)
+        self._upright = upright_for(level)
         self._orders = deque(route.orders)
         self._order: o.Order | None = None
         self._queue: deque[Job] = deque()
@@ -119,6 +118,7 @@ class TaskExecutor(Follower[o.Orders, Tuning]):
                 return [Slide(x, self.parameters.top_speed) if speed is None else Slide(x, speed, exact=True)]
             case o.Catch(diamond, x, y, speed, height):
                 x = self.level.diamonds[diamond][0] if x is None else x
+                speed = min(speed, self.parameters.top_speed)
                 return [Slide(x, speed) if y is None else Steer(self._upright, x, y, False, height)]
             case o.DropAt(x, y, hole, height, rest):
                 under = self._upright.terrain.ledge_under(

@@ -16,6 +16,7 @@ from .budget import Budget
 from .cells import Cell
 from .grounds import MARGIN, Ground, Lane, inset
 from .launches import Launch
+from .leaps import leap
 
 _SPEEDS = (60.0, 100.0, 150.0, 200.0, 260.0, 320.0, 400.0, 480.0)
 _LAUNCH_HEIGHTS = (FLATTEST, 100.0, 140.0)  # and the tallest that fits
@@ -37,7 +38,7 @@ class TakeOff(NamedTuple):
 
 
 class Fall(NamedTuple):
-    """It steers so as to stop at `aim`, in `lane` of `ground`."""
+    """It steers so as to stop at `aim`, in `lane` of `ground`. If it `leaps`, it tips onto that ground."""
 
     take_off: TakeOff
     aim: float
@@ -45,6 +46,7 @@ class Fall(NamedTuple):
     ground: Ground
     lane: Lane
     flight: Flight
+    leaps: bool = False
 
 
 class Falls:
@@ -74,7 +76,7 @@ class Falls:
         for seconds, fall in sorted(((cost(fall), fall) for fall in falls), key=lambda priced: priced[0]):
             if seconds >= least:
                 break
-            risk = self._risk_of_errors(fall)
+            risk = 0.0 if fall.leaps else self._risk_of_errors(fall)
             if seconds + RISK_SECONDS * risk < least:
                 least = seconds + RISK_SECONDS * risk
                 best = fall._replace(flight=fall.flight._replace(risk=fall.flight.risk + risk))
@@ -88,6 +90,12 @@ class Falls:
 
     def _onto(self, ground: Ground, at: TakeOff, diamonds: int) -> Iterator[Fall]:
         self._budget.spend(_AIMING_WORK)
+        jump = at.lane and leap(self._upright, at.x, at.y, at.vx, at.height, ground.ledge)
+        if jump and not diamonds & ~jump.diamonds:
+            lying = ground.nearest_lane(jump.rest, min(at.height, width_at(at.height)))
+            yield Fall(at, clamp(jump.rest, *inset(lying[1:], 2 * MARGIN)), False, ground, lying, jump, True)
+        if at.lane and ground.y <= at.y + at.height / 2:
+            return
         natural = at.x + sign(at.vx) * half_width(at.height) + IN_AIR.stopping(at.vx)
         aims = [natural + offset for offset in _AIMS] + [self._diamonds[i][0] for i in indices(diamonds)]
         height = min(HEIGHTS, key=lambda height: abs(height - at.height))
@@ -120,6 +128,6 @@ def _take_offs(launch: Launch) -> Iterator[TakeOff]:
         lanes, way = launch.ground.lanes_at(launch.x), sign(sum(launch.velocities))
         tallest = max(lanes, key=lambda lane: min(lane.height, TALL))
         for lane in (lane for lane in lanes if lane.height in _LAUNCH_HEIGHTS or lane == tallest):
-            for speed in _SPEEDS:
-                if SLIDING.run_up(speed) < lane.right - lane.left - MARGIN:
-                    yield TakeOff(launch.x, launch.y - lane.height / 2, way * speed, 0.0, lane.height, lane)
+            fastest = math.isqrt(int(2 * SLIDING.acceleration * max(lane.right - lane.left - MARGIN, MARGIN)))
+            for speed in sorted({min(speed, fastest) for speed in _SPEEDS}):
+                yield TakeOff(launch.x, launch.y - lane.height / 2, way * speed, 0.0, lane.height, lane)

@@ -8,7 +8,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cache
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -16,7 +16,7 @@ from msgspec import Struct
 from geofriends.msgs.game import Point, Rectangle
 from geofriends.nodes.agents.body.flight import RISK_SECONDS
 from geofriends.nodes.agents.body.geometry import Box, clamp, sign
-from geofriends.nodes.agents.body.tipping import Climb, climbs
+from geofriends.nodes.agents.body.tipping import Climb, climbs, stair_climbs
 from geofriends.nodes.agents.body.upright import UprightBox
 from geofriends.sim import rules
 
@@ -29,6 +29,8 @@ _LIFT = FLATTEST / 2  # nodes on the ground lie this far above it, which every s
 _LAUNCH_TOLL, _CLIMB_TOLL = 250.0, 400.0
 _MID_AIR_TOLL, _NEEDLESS_TOLL = 400.0, 2000.0  # the second if a ground reaches the diamond too
 _DUCKING_TOLL = 0.2  # for each px
+_TO_LIE = 35.0  # px of a tread behind its centre
+_ENOUGH = 0.93  # of a tip's speed
 
 
 class CellNode(Struct, eq=False):
@@ -113,10 +115,12 @@ class CellGraph:
 
     def _add_steps(self, ground: Ground) -> None:
         """The edges up the side of each step that the body can tip onto, by the safest tip."""
-        tips = (tip for way in (-1, 1) for tip in climbs(self._upright, ground.ledge, way))
+        kinds = product((climbs, stair_climbs), (-1, 1))
+        tips = (_cramped(tip) for kind, way in kinds for tip in kind(self._upright, ground.ledge, way))
         possible = sorted((tip for tip in tips if _has_run_up(ground, tip)), key=lambda tip: -tip.risk)
-        for corner, climb in {(tip.edge, tip.upper.y): tip for tip in possible}.items():
+        for (upper, _), climb in {(tip.upper, tip.edge): tip for tip in possible}.items():
             x, way = climb.edge, sign(climb.velocity)
+            corner = upper.end(-way), upper.y
             left, right = sorted((x, x - way * NUDGE))
             side = self._cells.across(Box(left, corner[1] - NUDGE, right, ground.y))
             side.sort(key=lambda cell: -cell.top)
@@ -170,7 +174,7 @@ class CellGraph:
                 if low <= x <= high and index != node.diamond:
                     diamond = CellNode((x, y), diamond=index, launch=launch, onward=cell)
                     yield self._in_air.setdefault((launch, index), diamond)
-        if floor and (cell.bottom > launch.y or not launch.ground):
+        if floor and floor[0].ground is not launch.ground:
             low, high = launch.reach(cell.bottom)
             yield from floor if low <= cell.right and cell.left <= high else ()
 
@@ -181,7 +185,15 @@ def _sliding_toll(ground: Ground, a: float, b: float) -> float:
     return _DUCKING_TOLL * abs(a - b) * (tallest < rules.RECTANGLE_SIDE)
 
 
+def _cramped(climb: Climb) -> Climb:
+    """On a tread too short to lie on, the body jams against the next step, or rolls off upside down."""
+    short = climb.size / 2 + _TO_LIE - (climb.upper.right - climb.upper.left)
+    if climb.upper.drops(sign(climb.velocity)):  # there it is speed that does the harm
+        short = abs(SLIDING.stopping(climb.velocity)) * (short > 0)
+    return climb._replace(risk=climb.risk + clamp(short / _TO_LIE, 0, 2))
+
+
 def _has_run_up(ground: Ground, climb: Climb) -> bool:
-    start = climb.x - math.copysign(SLIDING.run_up(climb.velocity), climb.velocity)
-    lane = ground.nearest_lane(climb.x, climb.size)
-    return lane.height == climb.size and lane.holds(climb.x, MARGIN) and lane.holds(start)
+    start = climb.x - math.copysign(SLIDING.run_up(_ENOUGH * climb.velocity), climb.velocity)
+    lane = ground.lane_for(climb)
+    return lane.height >= climb.size and lane.holds(climb.x, MARGIN) and lane.holds(start)

@@ -1,19 +1,24 @@
 """The shapes in which the rectangle can slide along one of the toolkit's ledges."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from geofriends.msgs.game import Point, Rectangle
 from geofriends.nodes.agents.body.geometry import Box, Span, clamp, merged
 from geofriends.nodes.agents.body.rectangle import half_width
 from geofriends.nodes.agents.body.terrain import Ledge
+from geofriends.nodes.agents.body.tipping import Climb
+from geofriends.nodes.agents.body.upright import TALL
 
-from .body import FLATTEST, HEIGHTS, UNDERSHOOT
+from .body import FINE, FLATTEST, HEIGHTS, TALLEST, UNDERSHOOT, UTMOST
 
 MARGIN = 14.0  # px that it keeps from a lane's ends when it stops
 _CLEARANCE = 2.0  # px from roofs and walls
 _BRIDGE_GRIP = 3.0  # px of its nose must be over a gap's far side before its centre leaves the near one
 _REACH = 32.0  # px from a diamond's centre, along the axes, that is sure to touch it
+_GRAZE = 34.5  # px at which it just touches, for a diamond that pokes through a roof or a floor
+_MAX_ROOFS = 8  # with a lane that just fits under them
 _LEVEL, _RESTING = 3.0, 40.0  # px from the floor, and px/s up or down
 _MORPH_COST, _MORPH_COST_PER_PX = 80.0, 0.7  # in px of sliding
 
@@ -37,7 +42,11 @@ class Ground:
 
     def __init__(self, ledge: Ledge, boxes: Sequence[Box]) -> None:
         self.ledge, self.y = ledge, ledge.y
-        self.lanes = [lane for height in HEIGHTS for lane in _lanes(ledge, height, boxes)]
+        roofs = (ledge.y - box.bottom for box in boxes if box.left < ledge.right and ledge.left < box.right)
+        snug = {roof - _CLEARANCE for roof in roofs if FLATTEST < roof - _CLEARANCE < TALLEST}
+        self._heights = sorted({*HEIGHTS, *sorted(snug)[:_MAX_ROOFS]})
+        self._morphs = cache(self._morphs_from)
+        self.lanes = [lane for height in self._heights for lane in _lanes(ledge, height, boxes)]
         if self.lanes:
             self.lanes = [self.lanes[0], *self._morphs(self.lanes[0])]
 
@@ -46,6 +55,10 @@ class Ground:
 
     def nearest_lane(self, x: float, height: float) -> Lane:
         return min(self.lanes, key=lambda n: abs(clamp(x, n.left, n.right) - x) + abs(n.height - height))
+
+    def lane_for(self, climb: Climb) -> Lane:
+        """A step must meet the body under its centre, so the highest take all the height that it has."""
+        return self.nearest_lane(climb.x, UTMOST if climb.size > TALL else climb.size)
 
     def height_of(self, body: Rectangle) -> float:
         """It may lie on its side, which only the height of its centre shows."""
@@ -57,11 +70,14 @@ class Ground:
         return level and abs(body.vy) < _RESTING and self.ledge.left <= body.x <= self.ledge.right
 
     def within_reach(self, diamond: Point) -> dict[Lane, Span]:
-        """Where in each lane the body touches a diamond."""
+        """Where in each lane the body is sure to touch a diamond, or failing that grazes it."""
+        return self._touches(diamond, _REACH, UNDERSHOOT) or self._touches(diamond, _GRAZE, 0.0)
+
+    def _touches(self, diamond: Point, distance: float, undershoot: float) -> dict[Lane, Span]:
         spans = {}
         for lane in self.lanes:
-            top = self.y - max(lane.height - UNDERSHOOT, FLATTEST)
-            spare = _REACH - max(top - diamond[1], diamond[1] - self.y, 0)
+            top = self.y - clamp(lane.height - undershoot, FLATTEST, UTMOST - FINE)
+            spare = distance - max(top - diamond[1], diamond[1] - self.y, 0)
             reach = half_width(lane.height) + spare
             low, high = inset((lane.left, lane.right), MARGIN / 2)
             low, high = max(low, diamond[0] - reach), min(high, diamond[0] + reach)
@@ -84,16 +100,16 @@ class Ground:
         twice = [[first, second] for (first,) in once for second in self._morphs(first[0]).items()]
         return min((way for way in ([], *once, *twice) if (way[-1][0] if way else lane) in goals), key=effort)
 
-    def _morphs(self, lane: Lane) -> dict[Lane, Span]:
+    def _morphs_from(self, lane: Lane) -> dict[Lane, Span]:
         """Each lane that one morph leads to, and where every shape on the way has room."""
         rooms = {}
         for step in (-1, 1):
             reached = [(lane, (lane.left, lane.right))]
             for last, (low, high) in reached:
-                rank = HEIGHTS.index(last.height) + step
+                rank = self._heights.index(last.height) + step
                 for other in self.lanes:
                     room = max(low, other.left), min(high, other.right)
-                    if room[0] <= room[1] and HEIGHTS.index(other.height) == rank:
+                    if room[0] <= room[1] and self._heights.index(other.height) == rank:
                         reached.append((other, room))
                         rooms[other] = room
         return rooms

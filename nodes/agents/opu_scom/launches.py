@@ -13,6 +13,7 @@ from geofriends.nodes.agents.body.upright import IN_AIR, UprightBox
 
 from .body import FLATTEST, SLIDING, TALLEST
 from .grounds import Ground
+from .leaps import DEEPEST
 
 SHORT_DROP, STILL = 32.0, 15.0  # px and px/s; from no higher, it just waits to land
 _PLAY = 4.0  # px between the body and a solid, or by which it may be pressed into one
@@ -30,7 +31,8 @@ class Launch(Struct, eq=False):
 
     def reach(self, y: float) -> Span:
         """Bounds on x when it has fallen to `y`, were nothing in the way."""
-        seconds = seconds_to_fall(max(y - self.y, 0), self.body.vy if self.body else 0.0)
+        dip = DEEPEST * TALLEST if self.ground and not self.hole else 0.0  # as in a leap
+        seconds = seconds_to_fall(max(y - self.y, dip), self.body.vy if self.body else 0.0)
         spread = half_width(FLATTEST) + IN_AIR.acceleration * seconds**2 / 2
         return self.x + self.velocities[0] * seconds - spread, self.x + self.velocities[1] * seconds + spread
 
@@ -43,9 +45,12 @@ def off_the_end(ground: Ground, way: int) -> Launch | None:
 
 
 def through(ground: Ground, gap: Span, upright: UprightBox) -> Launch | None:
-    x, width = (gap[0] + gap[1]) / 2, gap[1] - gap[0]
-    fits = width > width_at(TALLEST) + _PLAY and upright.can_grow(x, ground.y, FLATTEST, width_at(width))
-    return Launch(x, ground.y, ground=ground, hole=width) if fits and ground.lanes_at(x) else None
+    """From over the gap's middle, or a little aside if a roof is in the way there."""
+    middle, width = (gap[0] + gap[1]) / 2, gap[1] - gap[0]
+    for x in (middle, middle - _PLAY, middle + _PLAY) if width > width_at(TALLEST) + _PLAY else ():
+        if ground.lanes_at(x) and upright.can_grow(x, ground.y, FLATTEST, width_at(width)):
+            return Launch(x, ground.y, ground=ground, hole=width)
+    return None
 
 
 def whereabouts(body: Rectangle, grounds: Sequence[Ground], upright: UprightBox) -> Ground | Launch | None:

@@ -1,7 +1,7 @@
 """Order generation (paper, IV.A): each pattern in the sequence of nodes has its scheme of orders."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 
 from geofriends.msgs import orders as o
@@ -20,7 +20,8 @@ from .launches import SHORT_DROP, STILL, Launch
 from .tables import Leg, reduced_map
 
 _STEP_TOP_ROOM = 70.0  # px past a step's corner at which it stops
-_RISKY, _HASTE = 0.5, 1.15  # the highest steps are surer with more speed, if there is room for it
+_HIGH_STEP, _HASTE, _TOP_SPEED = 74.0, 6.5, 420.0  # px, px/s for each px of rise, and px/s
+_FLAT_OUT = 1000.0  # px/s
 _MORPH_SECONDS, _MORPH_RATE = 0.4, 250.0  # to begin one, and px/s
 
 
@@ -70,13 +71,16 @@ class Script:
         self._x, self._slack = x, 0.0
 
     def _climb(self, climb: Climb, upper: Ground) -> None:
-        velocity = climb.velocity * (_HASTE if climb.risk > _RISKY else 1)
-        self._run_up(self._ground.nearest_lane(climb.x, climb.size), velocity)
-        rest = climb.edge + math.copysign(_STEP_TOP_ROOM, climb.velocity)
+        velocity, rise = climb.velocity, self._y - upper.y
+        if velocity < 0 and rise > _HIGH_STEP:  # that way more speed is surer, if there is room for it
+            velocity = min(velocity, -min(_HASTE * (rise - _HIGH_STEP / 2), _TOP_SPEED))
+        self._run_up(self._ground.lane_for(climb), velocity)
+        corner = climb.upper.end(-sign(climb.velocity))
+        rest = corner + math.copysign(_STEP_TOP_ROOM, climb.velocity)
         lying = upper.nearest_lane(rest, width_at(climb.size))
         rest = clamp(rest, *inset(lying[1:], 2 * MARGIN))
-        beyond = round(abs(rest - climb.edge), 1)
-        self._add(o.FallOver(climb.edge, upper.y, round(abs(velocity)), beyond, floor=upper.y))
+        beyond = round(abs(rest - corner), 1)
+        self._add(o.FallOver(corner, upper.y, round(abs(velocity)), beyond, floor=upper.y))
         self._arrive(upper, lying, rest, slack=0.0)
 
     def _fall(self, launch: Launch, nodes: Sequence[CellNode], next_x: float) -> bool:
@@ -98,12 +102,23 @@ class Script:
         elif at.lane:
             self._run_up(at.lane, at.vx)
             self._add(o.SpeedTo(launch.x, abs(at.vx), floor=launch.y))
+        if fall.leaps:
+            self._leap(fall, caught.values())
+            return True
         for node, diamond in caught.items():
             past = max(node.point[1] + rules.DIAMOND_TIP + at.height, launch.y + MARGIN)
             self._add(o.Catch(diamond, fall.aim, round(min(past, floor - MARGIN)), height=height))
         self._add(o.DropAt(fall.aim, height=height, floor=floor))
         self._arrive(fall.ground, fall.lane, fall.aim, LANDING_TOLERANCE)
         return True
+
+    def _leap(self, fall: Fall, diamonds: Iterable[int]) -> None:
+        """It cannot steer for the diamonds on its way, so their orders only check that it has them."""
+        corner, floor = fall.flight.x, fall.ground.y
+        self._add(o.FallOver(corner, floor, _FLAT_OUT, round(abs(fall.aim - corner), 1), floor=floor))
+        self._arrive(fall.ground, fall.lane, fall.aim, slack=0.0)
+        for diamond in diamonds:
+            self._add(o.Catch(diamond, round(fall.aim, 1), floor=floor))
 
     def _seconds_around(self, fall: Fall, next_x: float) -> float:
         """Roughly what it takes to get to the take-off, and from the touchdown to the next pattern."""
@@ -120,7 +135,10 @@ class Script:
     def _run_up(self, lane: Lane, velocity: float) -> None:
         """Gets into the lane, far enough from its end to reach the velocity."""
         way = sign(velocity)
-        far, near = lane.end(-way), clamp(lane.end(way) - way * SLIDING.run_up(velocity), *lane[1:])
+        far = lane.end(-way)
+        if far == self._ground.ledge.end(-way):  # on the brink it would rock, and topple as it ran
+            far += way * min(MARGIN, (lane.right - lane.left) / 8)
+        near = clamp(lane.end(way) - way * SLIDING.run_up(velocity), *sorted((far, lane.end(way))))
         room = min(near, far), max(near, far)
         self._shape_for({lane: room})
         self._stand_in(room)

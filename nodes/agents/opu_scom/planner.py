@@ -11,10 +11,11 @@ from msgspec import Meta
 from geofriends.msgs.agent import Failure, Marker
 from geofriends.msgs.game import Level, Rectangle
 from geofriends.msgs.orders import Orders
-from geofriends.nodes.agents.body.upright import upright_in
+from geofriends.nodes.agents.body.terrain import named
 from geofriends.nodes.agents.planner import Planner, Problem
 
 from . import markers
+from .body import upright_for
 from .budget import Budget, Spent
 from .cells import SimplifiedMap
 from .executor import TaskExecutor
@@ -55,7 +56,7 @@ class OpuScom(Planner):
     def plan(self, problem: Problem) -> Orders | Failure:
         body, diamonds = problem.body, problem.diamonds
         assert isinstance(body, Rectangle)
-        upright = upright_in(tuple(problem.obstacles), problem.level.diamonds)
+        upright = upright_for(problem.level)
         cells = self.simplify(problem.level)
         if len(cells.cells) <= _MAX_DRAWN:
             problem.markers.append(markers.boxes("cells", cells.cells, "#4a6fa508"))
@@ -63,24 +64,22 @@ class OpuScom(Planner):
         budget = Budget()
         tables, falls = Tables(graph, self.weigh, budget), Falls(upright, graph.grounds, budget)
 
-        script = None
+        script, lost = None, f"the rectangle found no way to {named(diamonds)}"
         for find_path in (partial(self._best_path, seed=problem.seed), _greedy_path):
             budget.left = _WORK
             with suppress(Spent):
                 for _ in range(_MAX_ROUNDS):
                     if not (found := find_path(graph.start, tables)):
-                        return Failure(
-                            "no_route", "the rectangle can reach none of the diamonds that are left"
-                        )
+                        return Failure("no_route", lost)
                     script, path = Script(found, body, diamonds, falls), found
                     if not tables.charge(script.tolls):  # no fall is much harder than the graph made it look
                         break
             if script and script.orders:
                 break
         if not script:
-            return Failure("iteration_limit", "the search ended before it had found a way to a diamond")
+            return Failure("iteration_limit", f"in the work that it may do, {lost}")
         if not script.orders:
-            return Failure("no_route", "no fall that leads to a diamond could be worked out")
+            return Failure("no_route", lost)
 
         problem.markers += [
             markers.boxes("reduced map", reduced_map(path), "#f59f0038"),

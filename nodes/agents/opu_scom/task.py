@@ -10,7 +10,7 @@ from geofriends.msgs.game import Move, Rectangle
 from geofriends.nodes.agents.body.rectangle import width_at
 from geofriends.sim import rules
 
-from .body import OVERSHOOT, UNDERSHOOT
+from .body import FINE, OVERSHOOT, UNDERSHOOT, UTMOST
 
 DEAD_BAND = 1.5  # px/s; about what one frame's push gives
 LOW = 75.0  # px of height
@@ -61,9 +61,9 @@ def morph_towards(body: Rectangle, height: float) -> Move | None:
     """None once it is there. Steps up and down differ in size, so going back one refines the result."""
     if body.height > height + OVERSHOOT:
         return "morph_down" if body.height - rules.MORPH_STEP > rules.MIN_SIDE else "morph_up"
-    if body.height < height - UNDERSHOOT:
+    if body.height < height - (UNDERSHOOT if height < UTMOST else FINE):
         taller = width_at(body.width - rules.MORPH_STEP)
-        return "morph_up" if taller <= height + OVERSHOOT or body.height < 100 else "morph_down"
+        return "morph_up" if taller < min(height + OVERSHOOT, UTMOST) or body.height < 100 else "morph_down"
     return None
 
 

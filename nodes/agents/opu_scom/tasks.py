@@ -10,7 +10,7 @@ from geofriends.nodes.agents.body.rectangle import width_at
 from geofriends.nodes.agents.body.upright import CLEAR_OF_EDGE, IN_AIR, UprightBox
 from geofriends.sim import rules
 
-from .body import FLATTEST, LANDING_TOLERANCE, SLIDING, TALLEST
+from .body import FLATTEST, LANDING_TOLERANCE, SLIDING, TALLEST, UTMOST
 from .task import DEAD_BAND, LOW, Check, Task, Tuning, morph_towards, nudge
 
 _OFF_COURSE = 30.0  # px lost on the way to a goal
@@ -76,7 +76,7 @@ class Slide(Task):
             return None
         else:
             speed = min(math.sqrt(2 * SLIDING.braking * left), _APPROACH * left)
-        limit = max(tuning.top_speed, self.speed) if self.exact else tuning.top_speed
+        limit = max(tuning.top_speed, self.speed)
         return self._drive(body, math.copysign(min(speed, limit), ahead))
 
     def checks(self, body: Rectangle, tuning: Tuning) -> Iterator[Check]:
@@ -144,7 +144,7 @@ class Resize(Task):
         if self._top is not None:
             floor = body.y + body.height / 2 if self._floor is None else self._floor
             self.height = floor - self._top
-        self.height = clamp(self.height, FLATTEST, TALLEST)
+        self.height = clamp(self.height, FLATTEST, UTMOST)
 
 
 class Squeeze(Task):

@@ -6,10 +6,11 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from geofriends.msgs.game import Circle, Point
+from geofriends.msgs.game import Circle
 from geofriends.msgs.path import Path
 from geofriends.nodes.agents import Failure, Planner, Problem
 from geofriends.nodes.agents.body.disc import Disc
+from geofriends.nodes.agents.body.terrain import named
 from geofriends.nodes.agents.body.upright import UprightBox
 from geofriends.sim import rules
 
@@ -27,7 +28,6 @@ _SAFE, _GAMBLE = 0.08, 1.2  # the risks that a region allows at first, and at la
 _LIMIT = 30_000
 _WORK = 24_000_000  # in the units of `Terrain.work`; a higher limit gets more in proportion
 _REGION_WORK = 3  # of weighing one for a draw
-_NAMED = 5  # diamonds in a failure's message
 
 
 class Rrt(Planner):
@@ -53,7 +53,7 @@ class Rrt(Planner):
         branch, domain = search.run(self.limit, work), search.domain
         problem.markers.append(tree_marker(search.graph, domain))
         if not (caught := branch[-1].caught):
-            lost = f"the {problem.character} found no way to {_named(problem.diamonds)}"
+            lost = f"the {problem.character} found no way to {named(problem.diamonds)}"
             if search.iterations == self.limit or domain.terrain.work >= work:
                 return Failure("iteration_limit", f"in {search.iterations} iterations, {lost}")
             return Failure("no_route", lost)
@@ -137,12 +137,6 @@ def trace_back(x: State) -> list[State]:
     while parent := branch[-1].parent:
         branch.append(parent)
     return branch[::-1]
-
-
-def _named(diamonds: dict[int, Point]) -> str:
-    places = [f"({x:.0f}, {y:.0f})" for x, y in diamonds.values()]
-    more = f" or {len(places) - _NAMED} more" if places[_NAMED:] else ""
-    return f"the diamond at {' or '.join(places[:_NAMED])}{more}"
 
 
 def _weight(region: Region, greed: float) -> float:

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from geofriends.launch.graph.runs import local_graph, play
 from geofriends.msgs import orders as o
 from geofriends.msgs.game import Obstacle
-from geofriends.nodes.agents import Problem
+from geofriends.nodes.agents import Failure, Problem
 from geofriends.nodes.agents.opu_scom.planner import OpuScom
 from geofriends.sim import Game, load_world
 from geofriends.sim.rules import start_state
@@ -100,7 +100,38 @@ def test_it_leaves_a_one_way_drop_for_last(level_of):
 def test_it_collects_what_it_can_and_then_names_its_failure(level_of, finish):
     game = Game(level_of((200, 710), [(600, 200), (900, 720), (400, 600)]))
     assert finish(game) == (False, True, True)
-    assert OpuScom().plan(Problem(game.level, game.state, "rectangle")).name == "no_route"
+    lost = Failure("no_route", "the rectangle found no way to the diamond at (600, 200)")
+    assert OpuScom().plan(Problem(game.level, game.state, "rectangle")) == lost
+
+
+# The start, the diamonds, and the obstacles as x, y, width and height.
+KINDS = {
+    "short treads": ((150, 710), [(1150, 560)], [(400 + 112 * i, 712 - 48 * i, 800, 48) for i in range(3)]),
+    "a step of 80 px": ((150, 710), [(1100, 560)], [(600, 680, 640, 80)]),
+    "a floating ledge 96 px up": ((1100, 710), [(100, 560)], [(40, 664, 400, 32)]),
+    "a step under a low roof": ((150, 710), [(1100, 660)], [(700, 712, 540, 48), (40, 40, 1200, 528)]),
+    "a level leap": ((150, 250), [(1150, 250)], [(40, 300, 560, 32), (780, 300, 460, 32)]),
+    "a long leap": ((150, 250), [(1180, 380), (760, 290)], [(40, 300, 500, 32), (960, 430, 280, 32)]),
+    "a wide hole": ((150, 250), [(1100, 700)], [(40, 300, 340, 48), (492, 300, 748, 48)]),
+    "a hole by a roof": (
+        (150, 370),
+        [(150, 700)],
+        [(40, 424, 912, 32), (1016, 424, 224, 32), (600, 40, 304, 320)],
+    ),
+    "a fall through green": (
+        (150, 130),
+        [(1100, 700)],
+        [(40, 184, 656, 32), (296, 440, 944, 32), (40, 216, 656, 224, "green")],
+    ),
+    "a diamond on a thin roof": ((150, 710), [(700, 592)], [(500, 608, 400, 16)]),
+    "a platform just over the floor": ((150, 410), [(900, 700)], [(40, 460, 320, 24), (140, 756, 1000, 24)]),
+}
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_it_gets_past(kind, level_of, finish):
+    start, diamonds, obstacles = KINDS[kind]
+    assert all(finish(Game(level_of(start, diamonds, *obstacles))))
 
 
 def test_it_collects_more_diamonds_than_one_plan_holds(level_of, finish):
