@@ -163,7 +163,7 @@ class CellGraph:
             closed = bottom == cell.top or (top == cell.bottom and floor and launch.ground)
             if closed or bottom < level or edge == node.edge:
                 continue
-            low, high = launch.reach(bottom)
+            low, high = launch.reach(bottom, leaping=left == right)
             if low <= right and left <= high:
                 point = (max(left, low) + min(right, high)) / 2, (clamp(launch.y, top, bottom) + bottom) / 2
                 key = launch, cell, other
@@ -175,7 +175,7 @@ class CellGraph:
                     diamond = CellNode((x, y), diamond=index, launch=launch, onward=cell)
                     yield self._in_air.setdefault((launch, index), diamond)
         if floor and floor[0].ground is not launch.ground:
-            low, high = launch.reach(cell.bottom)
+            low, high = launch.reach(cell.bottom, leaping=True)
             yield from floor if low <= cell.right and cell.left <= high else ()
 
 

@@ -29,9 +29,9 @@ class Launch(Struct, eq=False):
     hole: float = 0.0
     body: Rectangle | None = None
 
-    def reach(self, y: float) -> Span:
-        """Bounds on x when it has fallen to `y`, were nothing in the way."""
-        dip = DEEPEST * TALLEST if self.ground and not self.hole else 0.0  # as in a leap
+    def reach(self, y: float, leaping: bool = False) -> Span:
+        """Bounds on x when it has fallen to `y`, were nothing in the way. A leap may dip under a corner."""
+        dip = DEEPEST * TALLEST if leaping and self.ground and not self.hole else 0.0
         seconds = seconds_to_fall(max(y - self.y, dip), self.body.vy if self.body else 0.0)
         spread = half_width(FLATTEST) + IN_AIR.acceleration * seconds**2 / 2
         return self.x + self.velocities[0] * seconds - spread, self.x + self.velocities[1] * seconds + spread
