@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from msgspec.structs import replace
 
@@ -33,6 +33,8 @@ _REHEARSAL_EFFORT = 4000
 _LATER_SHARE = 0.2  # of an MDP's work, for each batch of diamonds after the nearest
 _KEPT = 4  # plans
 
+B = TypeVar("B", Circle, Rectangle)
+
 
 class Settings(NamedTuple):
     lost_seconds: float
@@ -40,10 +42,14 @@ class Settings(NamedTuple):
     rounds: int
 
 
+def rounded(body: B) -> B:
+    """Starts that differ by a hair, as the official game's seeds do, then share a plan."""
+    return replace(body, x=round(body.x), y=round(body.y), vx=round(body.vx), vy=round(body.vy))
+
+
 def make_value_table(problem: Problem, settings: Settings) -> ValueTable | Failure:
     """For the nearest batch of diamonds of which any can be reached. It does not depend on the seed."""
-    body, points = problem.body, problem.diamonds
-    body = replace(body, x=round(body.x), y=round(body.y), vx=round(body.vx), vy=round(body.vy))
+    body, points = rounded(problem.body), problem.diamonds
     level = replace(problem.level, seed=0, episode=0, header=None)
     nearest = sorted(points, key=lambda i: math.dist((body.x, body.y), points[i]))
     for first in range(0, len(nearest), MAX_DIAMONDS):

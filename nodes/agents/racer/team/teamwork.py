@@ -11,6 +11,7 @@ from geofriends.msgs.team import MAX_TEAM_DIAMONDS, Teamwork
 from geofriends.nodes.agents.planner import Problem
 from geofriends.nodes.agents.racer.estimation.estimator import Estimator
 from geofriends.nodes.agents.racer.model import step
+from geofriends.nodes.agents.racer.planning.value_table import rounded
 from geofriends.nodes.agents.racer.team.acts import ActWriter
 from geofriends.nodes.agents.racer.team.chart import Chart
 from geofriends.nodes.agents.racer.team.pair import FLAT
@@ -36,16 +37,17 @@ def make_teamwork(problem: Problem, lost_seconds: float) -> Teamwork | Failure:
     global _last
     state = problem.state
     if state.frame:
-        return _make(problem, lost_seconds)
+        return _make(problem, state, lost_seconds)
+    assert state.circle and state.rectangle
+    state = replace(state, circle=rounded(state.circle), rectangle=rounded(state.rectangle))
     task = replace(problem.level, seed=0, episode=0, header=None), state.circle, state.rectangle, state.caught
     if not _last or _last[0] != (task, lost_seconds):
-        _last = (task, lost_seconds), _make(problem, lost_seconds), list(problem.markers)
+        _last = (task, lost_seconds), _make(problem, state, lost_seconds), list(problem.markers)
     problem.markers[:] = _last[2]
     return _last[1]
 
 
-def _make(problem: Problem, lost_seconds: float) -> Teamwork | Failure:
-    state = problem.state
+def _make(problem: Problem, state: State, lost_seconds: float) -> Teamwork | Failure:
     assert state.circle and state.rectangle
     level = replace(problem.level, seed=0, episode=0, header=None)
     diamonds = list(range(len(level.diamonds)))
