@@ -10,6 +10,7 @@ from geofriends.msgs.agent import Insight, Marker
 from geofriends.msgs.game import Character, Level, Move, Rectangle, State
 from geofriends.nodes.agents.body.braking import brake
 from geofriends.nodes.agents.body.progress import Progress
+from geofriends.nodes.agents.body.terrain import Ledge
 from geofriends.nodes.agents.follower import Follower
 from geofriends.sim import rules
 
@@ -118,14 +119,16 @@ class TaskExecutor(Follower[o.Orders, Tuning]):
                 return [Slide(x, self.parameters.top_speed) if speed is None else Slide(x, speed, exact=True)]
             case o.Catch(diamond, x, y, speed, height):
                 x = self.level.diamonds[diamond][0] if x is None else x
-                speed = min(speed, self.parameters.top_speed)
-                return [Slide(x, speed) if y is None else Steer(self._upright, x, y, False, height)]
+                if y is None:
+                    return [Slide(x, min(speed, self.parameters.top_speed))]
+                return [Steer(self._upright, x, y, False, height, self._landing(order))]
             case o.DropAt(x, y, hole, height, rest):
                 under = self._upright.terrain.ledge_under(
                     x, self._body.y + (self._body.height if hole else 0)
                 )
                 depth = y or order.floor or (under.y if under else rules.FLOOR)
-                fall = Steer(self._upright, x if rest is None else rest, depth, y is None, height)
+                aim, onto = x if rest is None else rest, None if hole else self._landing(order)
+                fall = Steer(self._upright, aim, depth, y is None, height, onto)
                 return [Slide(x, precision=0.4), Squeeze(x, squeezed_height(hole)), fall] if hole else [fall]
             case o.FallOver(x, _, speed, beyond):
                 direction = math.copysign(1, x - self._body.x)
@@ -137,6 +140,11 @@ class TaskExecutor(Follower[o.Orders, Tuning]):
                 return [Resize(height)]
             case o.NoAction(seconds):
                 return [Wait(seconds)]
+
+    def _landing(self, order: o.Order) -> Ledge | None:
+        """The ledge on which the fall that this order is part of should end."""
+        drop = next((later for later in (order, *self._orders) if isinstance(later, o.DropAt)), None)
+        return self._upright.terrain.ledge_at(drop.x, drop.floor) if drop and drop.floor else None
 
     def _control(self, job: Job, state: State) -> None:
         """Tests a finished task's achievement, and puts the correction of a miss at the front."""

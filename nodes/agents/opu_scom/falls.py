@@ -8,7 +8,7 @@ from typing import NamedTuple
 from geofriends.nodes.agents.body.flight import RISK_SECONDS, Flight
 from geofriends.nodes.agents.body.geometry import clamp, sign
 from geofriends.nodes.agents.body.rectangle import half_width, width_at
-from geofriends.nodes.agents.body.terrain import indices, overlapping
+from geofriends.nodes.agents.body.terrain import Ledge, indices, overlapping
 from geofriends.nodes.agents.body.upright import IN_AIR, TALL, UprightBox, lands_flat
 
 from .body import FLATTEST, HEIGHTS, SLIDING, squeezed_height
@@ -82,9 +82,9 @@ class Falls:
                 best = fall._replace(flight=fall.flight._replace(risk=fall.flight.risk + risk))
         return best
 
-    def _flight(self, at: TakeOff, aim: float, flattens: bool) -> Flight | None:
+    def _flight(self, at: TakeOff, aim: float, flattens: bool, onto: Ledge) -> Flight | None:
         before = self._upright.terrain.work
-        flight = self._upright.fly(*at[:5], aim, flattens)
+        flight = self._upright.fly(*at[:5], aim, flattens, onto)
         self._budget.spend(_TERRAIN_WORK * (self._upright.terrain.work - before))
         return flight
 
@@ -107,14 +107,14 @@ class Falls:
             for aim in sorted({round(clamp(aim, *room)) for aim in aims}):
                 if lane.height > FLATTEST and lands_flat(ground.ledge, aim):
                     continue
-                flight = self._fly(at, aim, flattens)
+                flight = self._fly(at, aim, flattens, ground.ledge)
                 arrives = flight and flight.ledge == ground.ledge and lane.holds(flight.x, 2 * MARGIN)
                 if flight and arrives and not diamonds & ~flight.diamonds:
                     yield Fall(at, aim, flattens, ground, lane, flight._replace(diamonds=diamonds))
 
     def _risk_of_errors(self, fall: Fall) -> float:
-        at = fall.take_off
-        others = (self._fly(at._replace(vx=at.vx * k), fall.aim + off, fall.flattens) for k, off in _ERRORS)
+        at, rest = fall.take_off, (fall.flattens, fall.ground.ledge)
+        others = (self._fly(at._replace(vx=at.vx * k), fall.aim + off, *rest) for k, off in _ERRORS)
         return sum(map(fall.flight.risk_from, others))
 
 

@@ -18,7 +18,7 @@ _CLEARANCE = 2.0  # px from roofs and walls
 _BRIDGE_GRIP = 3.0  # px of its nose must be over a gap's far side before its centre leaves the near one
 _REACH = 32.0  # px from a diamond's centre, along the axes, that is sure to touch it
 _GRAZE = 34.5  # px at which it just touches, for a diamond that pokes through a roof or a floor
-_MAX_ROOFS = 8  # with a lane that just fits under them
+_MAX_ROOFS = 6  # with a lane that just fits under them
 _LEVEL, _RESTING = 3.0, 40.0  # px from the floor, and px/s up or down
 _MORPH_COST, _MORPH_COST_PER_PX = 80.0, 0.7  # in px of sliding
 
@@ -38,7 +38,7 @@ class Lane(NamedTuple):
 
 
 class Ground:
-    """A ledge with its lanes: the lowest, and those that one morph leads to from there."""
+    """A ledge with its lanes: the lowest, and those that morphs lead to from there."""
 
     def __init__(self, ledge: Ledge, boxes: Sequence[Box]) -> None:
         self.ledge, self.y = ledge, ledge.y
@@ -48,7 +48,10 @@ class Ground:
         self._morphs = cache(self._morphs_from)
         self.lanes = [lane for height in self._heights for lane in _lanes(ledge, height, boxes)]
         if self.lanes:
-            self.lanes = [self.lanes[0], *self._morphs(self.lanes[0])]
+            reached = self.lanes[:1]
+            for lane in reached:
+                reached += [other for other in self._morphs(lane) if other not in reached]
+            self.lanes = reached
 
     def lanes_at(self, x: float) -> list[Lane]:
         return [lane for lane in self.lanes if lane.holds(x)]
@@ -86,7 +89,7 @@ class Ground:
         return spans
 
     def morphs_to(self, x: float, lane: Lane, goals: Mapping[Lane, Span]) -> list[tuple[Lane, Span]]:
-        """The morphs, two at most, from `x` in `lane` into one of the goals, and where each has room."""
+        """The morphs from `x` in `lane` into one of the goals, and where each has room."""
 
         def effort(morphs: list[tuple[Lane, Span]]) -> float:
             at, last, total = x, lane, 0.0
@@ -94,11 +97,16 @@ class Ground:
                 to = clamp(at, *inset(room))
                 total += abs(to - at) + _MORPH_COST + _MORPH_COST_PER_PX * abs(other.height - last.height)
                 at, last = to, other
-            return total + abs(clamp(at, *inset(goals[last])) - at)
+            return total + (abs(clamp(at, *inset(goals[last])) - at) if last in goals else 0.0)
 
-        once = [[first] for first in self._morphs(lane).items()]
-        twice = [[first, second] for (first,) in once for second in self._morphs(first[0]).items()]
-        return min((way for way in ([], *once, *twice) if (way[-1][0] if way else lane) in goals), key=effort)
+        ways: dict[Lane, list[tuple[Lane, Span]]] = {lane: []}  # the easiest to each lane
+        for last in (queue := [lane]):
+            for other, room in self._morphs(last).items():
+                way = [*ways[last], (other, room)]
+                if other not in ways or effort(way) < effort(ways[other]):
+                    ways[other] = way
+                    queue.append(other)
+        return min((ways[goal] for goal in goals), key=effort)
 
     def _morphs_from(self, lane: Lane) -> dict[Lane, Span]:
         """Each lane that one morph leads to, and where every shape on the way has room."""

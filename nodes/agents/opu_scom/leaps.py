@@ -11,9 +11,10 @@ from .body import SLIDING
 
 DEEPEST = 0.3  # of its height, by which its base may be under the corner
 _KEPT = 0.8  # of its speed, after the corner
-_RISK, _OVERSHOOT_RISK, _ROLL_RISK = 0.1, 0.6, 0.4
+_RISK, _OVERSHOOT_RISK, _REBOUND_RISK, _ROLL_RISK = 0.1, 0.4, 0.2, 0.4
 _SURE, _HOPELESS = 0.7, 1.15  # the speed that it needs, as a share of what it has
 _ROLLS = 70.0, 160.0  # heights at which it may roll on, and end upside down
+_SNAG = 0.5  # px under the corner at which a flat body begins to catch on it
 _GRAZE = 3.0  # px
 
 
@@ -41,6 +42,8 @@ def leap(upright: UprightBox, x: float, y: float, vx: float, height: float, onto
     rest = corner + way * SLIDING.stopping(_KEPT * speed)
     risk = _RISK + 2 * max(0.0, strain - _SURE) + _OVERSHOOT_RISK * (onto.margin(rest) < 0)
     risk += _ROLL_RISK * (_ROLLS[0] < height < _ROLLS[1])
+    risk += max(0.0, depth - _SNAG) * (height <= _ROLLS[0])
+    risk += _REBOUND_RISK * (not onto.left < rest < onto.right)
     seconds += _KEPT * speed / SLIDING.braking
     return Flight(onto, corner, rest, seconds, diamonds, risk, tuple(trail[::TRAIL_TICKS]))
 

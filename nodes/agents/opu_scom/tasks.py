@@ -7,7 +7,8 @@ from geofriends.msgs import orders as o
 from geofriends.msgs.game import Move, Rectangle
 from geofriends.nodes.agents.body.geometry import clamp
 from geofriends.nodes.agents.body.rectangle import width_at
-from geofriends.nodes.agents.body.upright import CLEAR_OF_EDGE, IN_AIR, UprightBox
+from geofriends.nodes.agents.body.terrain import Ledge
+from geofriends.nodes.agents.body.upright import CLEAR_OF_EDGE, IN_AIR, UprightBox, leave, steer
 from geofriends.sim import rules
 
 from .body import FLATTEST, LANDING_TOLERANCE, SLIDING, TALLEST, UTMOST
@@ -176,8 +177,9 @@ class Steer(Task):
     name, duration = "steer", 800
 
     def __init__(
-        self, upright: UprightBox, x: float, y: float, lands: bool, height: float | None = None
+        self, upright: UprightBox, x: float, y: float, lands: bool, height: float | None, onto: Ledge | None
     ) -> None:
+        self._onto = onto
         self._upright, self.x, self.y, self._lands, self._height = upright, x, y, lands, height
 
     def begin(self, body: Rectangle, tuning: Tuning) -> None:
@@ -206,7 +208,10 @@ class Steer(Task):
             if hemmed_in and body.width - rules.MORPH_STEP > rules.MIN_SIDE:
                 return "morph_up"
             return morph_towards(body, self._shape) or nudge(body)
-        return self._drive(body, 0.0 if near else IN_AIR.to_stop(ahead) if clear else self._launch.vx)
+        base = body.y + body.height / 2
+        if not clear:
+            return self._drive(body, leave(self._launch.vx, body.x, base, self.x, self._onto))
+        return self._drive(body, 0.0 if near else steer(body.x, base, body.vy, self.x, self._onto))
 
     def checks(self, body: Rectangle, tuning: Tuning) -> Iterator[Check]:
         if self._lands:
