@@ -33,7 +33,7 @@ _REHEARSAL_EFFORT = 4000
 _LATER_SHARE = 0.2  # of an MDP's work, for each batch of diamonds after the nearest
 _KEPT = 4  # plans
 
-B = TypeVar("B", Circle, Rectangle)
+B = TypeVar("B", bound=Circle | Rectangle)
 
 
 class Settings(NamedTuple):
