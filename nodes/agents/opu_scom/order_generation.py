@@ -1,6 +1,7 @@
 """Order generation (paper, IV.A): each pattern in the sequence of nodes has its scheme of orders."""
 
 import math
+import random
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 
@@ -20,7 +21,7 @@ from .launches import SHORT_DROP, STILL, Launch
 from .tables import Leg, reduced_map
 
 _STEP_TOP_ROOM = 70.0  # px past a step's corner at which it stops
-_HIGH_STEP, _HASTE, _TOP_SPEED = 74.0, 6.5, 420.0  # px, px/s for each px of rise, and px/s
+_HIGH_STEP, _HASTE, _VARIETY = 74.0, 6.5, 0.04  # px, px/s for each px of rise, and a share of the speed
 _FLAT_OUT = 1000.0  # px/s
 _MORPH_SECONDS, _MORPH_RATE = 0.4, 250.0  # to begin one, and px/s
 
@@ -31,7 +32,10 @@ class Script:
     If a fall cannot be worked out, its toll is infinite and the orders end before it.
     """
 
-    def __init__(self, path: Sequence[Link], body: Rectangle, diamonds: Mapping[int, Point], falls: Falls):
+    def __init__(
+        self, path: Sequence[Link], body: Rectangle, diamonds: Mapping[int, Point], falls: Falls, seed: int
+    ):
+        self._dice = random.Random(seed)
         self.orders: list[o.Order] = []
         self.places: list[Point] = []
         self.tolls: dict[Leg, float] = {}
@@ -71,10 +75,13 @@ class Script:
         self._x, self._slack = x, 0.0
 
     def _climb(self, climb: Climb, upper: Ground) -> None:
-        velocity, rise = climb.velocity, self._y - upper.y
+        lane, velocity, rise = self._ground.lane_for(climb), climb.velocity, self._y - upper.y
         if velocity < 0 and rise > _HIGH_STEP:  # that way more speed is surer, if there is room for it
-            velocity = min(velocity, -min(_HASTE * (rise - _HIGH_STEP / 2), _TOP_SPEED))
-        self._run_up(self._ground.lane_for(climb), velocity)
+            room = math.sqrt(2 * SLIDING.acceleration * max(lane.right - climb.x, 0))
+            velocity = min(velocity, -min(_HASTE * (rise - _HIGH_STEP / 2), room))
+        if rise > _HIGH_STEP:  # a run that failed would fail again at the very same speed
+            velocity *= self._dice.uniform(1 - _VARIETY, 1 + _VARIETY)
+        self._run_up(lane, velocity)
         corner = climb.upper.end(-sign(climb.velocity))
         rest = corner + math.copysign(_STEP_TOP_ROOM, climb.velocity)
         lying = upper.nearest_lane(rest, width_at(climb.size))

@@ -71,7 +71,10 @@ class OpuScom(Planner):
                 for _ in range(_MAX_ROUNDS):
                     if not (found := find_path(graph.start, tables)):
                         return Failure("no_route", lost)
-                    script, path = Script(found, body, diamonds, falls), found
+                    script, path = (
+                        Script(found, body, diamonds, falls, problem.seed + problem.state.frame),
+                        found,
+                    )
                     if not tables.charge(script.tolls):  # no fall is much harder than the graph made it look
                         break
             if script and script.orders:
