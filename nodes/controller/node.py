@@ -101,6 +101,7 @@ class ControllerNode(Node):
         plan, self._arrived = self._arrived, None
         if plan and plan.episode in (0, driver.level.episode):
             self._take(plan, state, driver)
+        self._protocol.saw(state)
         if (reason := driver.wants_plan) and self._protocol.may_ask(state):
             self._ask(state, reason)
         elif driver.started or state.frame > 0:

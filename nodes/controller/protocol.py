@@ -8,6 +8,7 @@ from geofriends.msgs.game import CHARACTERS, State
 _FIRST_BACKOFF, _LONGEST_BACKOFF = 25, 800  # frames between requests; it doubles while they bring nothing
 _TRIES = 2  # from one place: each request has its own seed, so a random search gets a second chance
 _SAME_PLACE = 8.0  # px
+_CREEP = 10.0  # px/s: braking leaves a character drifting more slowly than this
 
 
 class Phase(Enum):
@@ -37,6 +38,12 @@ class Protocol:
     def node_left(self, node: str) -> None:
         if node == self._planner:
             self._planner, self.phase = None, Phase.NO_PLANNER
+
+    def saw(self, state: State) -> None:
+        """A dead end moves along with a character that only drifts."""
+        bodies = filter(None, (state.circle, state.rectangle))
+        if self._dead_ends and all(math.hypot(body.vx, body.vy) < _CREEP for body in bodies):
+            self._dead_ends = [state if _are_alike(state, other) else other for other in self._dead_ends]
 
     def may_ask(self, state: State) -> bool:
         is_due = self.phase is Phase.READY and state.frame >= self._next_request
