@@ -33,6 +33,7 @@ TIPS = (
     Tip(34, 120.0, 190.0, 0.1),
     Tip(50, 140.0, 240.0, 0.15),
     Tip(50, 165.0, 130.0, 0.07),
+    Tip(50, 165.0, 75.0, 0.2),
     Tip(50, TALL, 130.0, 0.0),
     Tip(50, TALL, 70.0, 0.05),
     Tip(50, TALL, 25.0, 0.15),
@@ -42,12 +43,13 @@ TIPS = (
     Tip(74, TALL, 170.0, 0.1),
     Tip(82, TALL, 225.0, 0.6),
     Tip(84, STRETCHED, 215.0, 0.3),
-    Tip(82, TALL, 150.0, 0.15, (-1,)),
+    Tip(82, TALL, 190.0, 0.15, (-1,)),
+    Tip(82, STRETCHED, 140.0, 0.5, (-1,)),
     Tip(90, STRETCHED, 220.0, 0.4, (-1,)),
     Tip(100, STRETCHED, 240.0, 0.8, (-1,)),
 )
 # The same for the whole rise of stairs whose treads are too short to stop on.
-_STAIR_TIPS = (Tip(66, TALL, 170.0, 0.15), Tip(100, TALL, 280.0, 0.4), Tip(130, TALL, 340.0, 1.0))
+_STAIR_TIPS = (Tip(66, TALL, 170.0, 0.3), Tip(100, TALL, 280.0, 0.8), Tip(130, TALL, 340.0, 1.1))
 _SHORT_TREAD, _HIGHEST_STAIR = 110.0, 50.0  # px
 
 

@@ -93,6 +93,13 @@ class RectangleSkills(Skills):
             routines = {"turning_point": self.turn, "fall": self._fall, "jump": self._tilt}
             yield from routines[point.type](target)
 
+    def turn(self, target: Target) -> Routine:
+        """It presses on towards a diamond that is still out of reach, as one behind a thin wall may be."""
+        yield from super().turn(target)
+        for i in target.point.passes:
+            while not self.caught[i] and abs(offset := self.terrain.diamonds[i][0] - self.x) > _FREE:
+                yield self.towards(target, sign(offset) * _SETTLED)
+
     def wriggle(self) -> Routine:
         """Upright in a gap it only needs to be thinner; leaning, it has to rock itself free."""
         self._ground, self._tilting = None, True

@@ -38,7 +38,7 @@ _AIMS = (0.0, 40.0, -40.0, 100.0, -100.0, 200.0, -200.0)  # the same, if it is a
 _ERRORS = ((0.92, 1.06), (1.08, 0.94))  # factors that a fall's speed and height may be off by
 _TOUCH_MARGIN, _STRETCH_MARGIN = 4.0, 1.5  # px by which it must overlap a diamond, passing and at rest
 _TIME_TO_STEER = 0.6  # seconds of fall
-_HEADROOM, _ELBOW_ROOM = 3.0, 2.0  # px
+_HEADROOM, _ELBOW_ROOM, _WALL_GAP = 3.0, 2.0, 3.0  # px
 _GAP_CLEARANCE = 6.0  # px by which it must be narrower than a gap to drop through
 _MORPH_THRESHOLD = 4.0  # px
 _STOP_SECONDS, _TILT_SECONDS = 0.9, 2.0
@@ -92,7 +92,7 @@ def _tilt(d: "RectangleDomain", x: Place, climb: Climb) -> Step | None:
     if climb.size == STRETCHED and way < 0:  # leftwards, more speed only helps
         velocity = min(velocity, -d.top_speed(x._replace(x=meets), way))
     start = d.run_up(x, meets, velocity)
-    lying = (FLAT, width_at(x.size))
+    lying = (FLAT, width_at(x.size), width_at(x.size) + 2 * _HEADROOM)
     rests = (d.nearest(climb.upper, climb.upper.end(-way) + way * CARRIES, size, CARRIES) for size in lying)
     to = next(filter(None, rests), None)
     if not (start and to):
@@ -107,7 +107,8 @@ def _go(d: "RectangleDomain", x: Place, way: int, random: Random) -> Step | None
     if not (x.ledge.drops(way) and random.random() < _OVER_THE_EDGE):
         return d.go(x, way, random)
     edge = x.ledge.end(way)
-    fastest = max(_SLOWEST, d.top_speed(x._replace(x=edge - way * EDGE_MARGIN), way, EDGE_MARGIN))
+    last = d.stops(x.ledge)[-1 if way > 0 else 0]
+    fastest = max(1, d.top_speed(x._replace(x=last), way, abs(edge - last)))
     velocity = way * int(min(fastest, random.uniform(_SLOWEST, 1.15 * fastest)))
     start = d.run_up(x, edge, velocity)
     return start and _steer(d, _over_the_edge(start, velocity), random)
@@ -126,7 +127,7 @@ def _over_the_edge(start: Place, velocity: float) -> Drop:
 
 
 def _beside_wall(ledge: Ledge, way: int, size: float) -> float:
-    return round(ledge.end(way) - way * (half_width(size) + _ELBOW_ROOM + 1), 1)
+    return round(ledge.end(way) - way * (half_width(size) + _WALL_GAP), 1)
 
 
 class RectangleDomain(Domain):
@@ -293,9 +294,14 @@ class RectangleDomain(Domain):
         return not over_gap and self.upright.is_clear(x, y - headroom, half_w + _ELBOW_ROOM, size / 2 - 0.01)
 
     def _touched(self, place: Place) -> int:
-        x, y = self.center(place)  # it may stop a little to either side
-        left, right = (self.upright.touched(x + dx, y, place.size, _TOUCH_MARGIN) for dx in (-3, 3))
-        return left & right
+        """It may stop a little to either side, but it can press exactly against a wall."""
+        (x, y), (_, ledge, size) = self.center(place), place
+        left, right = (self.upright.touched(x + dx, y, size, _TOUCH_MARGIN) for dx in (-_WALL_GAP, _WALL_GAP))
+        diamonds = left & right
+        for way in (-1, 1):
+            if not ledge.drops(way) and x == _beside_wall(ledge, way, size):
+                diamonds |= self.upright.touched(x + way * _WALL_GAP, y, size, _STRETCH_MARGIN)
+        return diamonds
 
     def _landmarks(self, ledge: Ledge) -> Iterator[float]:
         yield from self.diamonds_above(ledge)
