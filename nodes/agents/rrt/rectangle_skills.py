@@ -28,6 +28,7 @@ _LONGEST_MORPH = 70  # frames
 _LONGEST_TILT = 350  # frames
 _CENTRED = 5.0  # px/s over a gap
 _SETTLED = 40.0  # px/s
+_DAWDLING = 110.0  # px/s over an edge, at which it starts to tip before it is seen to sink
 _RIGHT_SIZE = 8.0  # px
 _SHOVE, _ROCKING = 40, 400  # frames
 _THINNEST = rules.MIN_SIDE + rules.MORPH_STEP  # px of width, at which it can grow no more
@@ -184,6 +185,7 @@ class RectangleSkills(Skills):
             and not (planned and self._standing_on() == planned)
         ):
             self.watch()
+            self._jolted |= abs(self.velocity) < _DAWDLING
             yield leave(target.velocity, self.x, self.y + self._height / 2, aim, planned)
         flatten = planned is not None and lands_flat(planned, aim)
         while not (ledge := self._standing_on()) or (target.point.type == "gap" and ledge.y == target.ground):

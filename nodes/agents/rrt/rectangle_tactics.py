@@ -17,6 +17,7 @@ from geofriends.nodes.agents.body.rectangle import half_width, width_at
 from geofriends.nodes.agents.body.terrain import Ledge
 from geofriends.nodes.agents.body.tipping import CARRIES, Climb, climbs, stair_climbs
 from geofriends.nodes.agents.body.upright import (
+    CLEAR_OF_EDGE,
     FLAT,
     IN_AIR,
     OVER_GAP,
@@ -40,6 +41,7 @@ _TOUCH_MARGIN, _STRETCH_MARGIN = 4.0, 1.5  # px by which it must overlap a diamo
 _TIME_TO_STEER = 0.6  # seconds of fall
 _HEADROOM, _ELBOW_ROOM, _WALL_GAP = 3.0, 2.0, 3.0  # px
 _GAP_CLEARANCE = 6.0  # px by which it must be narrower than a gap to drop through
+_SPARE_ROOM, _WEDGE_RISK = (8.0, 20.0, 35.0), 0.06  # px beside it in a hole, and the risk for each it lacks
 _MORPH_THRESHOLD = 4.0  # px
 _STOP_SECONDS, _TILT_SECONDS = 0.9, 2.0
 
@@ -266,11 +268,17 @@ class RectangleDomain(Domain):
             others = (
                 fly(point.x, start.ledge.y - h / 2, v, 0.0, h, to.x, flatten, to.ledge) for v, h in errors
             )
-            return flight.risk + sum(map(flight.risk_from, others))
+            return flight.risk + sum(map(flight.risk_from, others)) + self._wedging(point, size)
 
         seconds = flight.seconds + (abs(vx) + abs(to.x - flight.x)) / self.motion.acceleration
         aimed = replace(point, landing=self.center(to))
         return Step(start, to, seconds, flight.diamonds, aimed, flight.trail, assess)
+
+    def _wedging(self, point: PathPoint, size: float) -> float:
+        """The risk of going over an edge into a hole that leaves little room to spare."""
+        way, half_w = sign(point.velocity or 0), half_width(size)
+        beside = ((point.x + way * (half_w + spare), point.y + CLEAR_OF_EDGE) for spare in _SPARE_ROOM if way)
+        return _WEDGE_RISK * sum(not self.upright.is_clear(*at, half_w, size / 2) for at in beside)
 
     def _sizes_on(self, ledge: Ledge) -> list[float]:
         """The usual heights, and the greatest that fits under each roof."""
