@@ -188,6 +188,8 @@ class RectangleSkills(Skills):
             self._jolted |= abs(self.velocity) < _DAWDLING
             yield leave(target.velocity, self.x, self.y + self._height / 2, aim, planned)
         flatten = planned is not None and lands_flat(planned, aim)
+        if flatten and target.point.type == "gap" and abs(aim - target.point.x) < _FREE:
+            aim = target.point.x  # it starts to flatten between the lips, where only the middle has room
         while not (ledge := self._standing_on()) or (target.point.type == "gap" and ledge.y == target.ground):
             self.watch()
             has_room = flatten and self._upright.can_flatten(self.x, self.y, self._height, start)
