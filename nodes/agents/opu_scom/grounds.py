@@ -13,6 +13,7 @@ from geofriends.nodes.agents.body.upright import TALL
 
 from .body import FINE, FLATTEST, HEIGHTS, TALLEST, UNDERSHOOT, UTMOST
 
+HIGH_STEP = 74.0  # px
 MARGIN = 14.0  # px that it keeps from a lane's ends when it stops
 _CLEARANCE = 2.0  # px from roofs and walls
 _BRIDGE_GRIP = 3.0  # px of its nose must be over a gap's far side before its centre leaves the near one
@@ -61,7 +62,10 @@ class Ground:
 
     def lane_for(self, climb: Climb) -> Lane:
         """A step must meet the body under its centre, so the highest take all the height that it has."""
-        return self.nearest_lane(climb.x, UTMOST if climb.size > TALL else climb.size)
+        utmost = self.nearest_lane(climb.x, UTMOST)
+        fits = utmost.height == UTMOST and utmost.holds(climb.x, MARGIN)
+        is_high = climb.size > TALL or self.y - climb.upper.y > HIGH_STEP
+        return utmost if is_high and fits else self.nearest_lane(climb.x, climb.size)
 
     def height_of(self, body: Rectangle) -> float:
         """It may lie on its side, which only the height of its centre shows."""

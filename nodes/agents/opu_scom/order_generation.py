@@ -16,12 +16,12 @@ from geofriends.sim import rules
 from .body import LANDING_TOLERANCE, PACE, SLIDING
 from .falls import Fall, Falls
 from .graph import CellNode, Link
-from .grounds import MARGIN, Ground, Lane, inset
+from .grounds import HIGH_STEP, MARGIN, Ground, Lane, inset
 from .launches import SHORT_DROP, STILL, Launch
 from .tables import Leg, reduced_map
 
 _STEP_TOP_ROOM = 70.0  # px past a step's corner at which it stops
-_HIGH_STEP, _HASTE, _VARIETY = 74.0, 6.5, 0.04  # px, px/s for each px of rise, and a share of the speed
+_HASTE, _VARIETY = 6.5, 0.04  # px/s for each px of rise, and a share of the speed
 _FLAT_OUT = 1000.0  # px/s
 _MORPH_SECONDS, _MORPH_RATE = 0.4, 250.0  # to begin one, and px/s
 
@@ -76,10 +76,10 @@ class Script:
 
     def _climb(self, climb: Climb, upper: Ground) -> None:
         lane, velocity, rise = self._ground.lane_for(climb), climb.velocity, self._y - upper.y
-        if velocity < 0 and rise > _HIGH_STEP:  # that way more speed is surer, if there is room for it
+        if velocity < 0 and rise > HIGH_STEP:  # that way more speed is surer, if there is room for it
             room = math.sqrt(2 * SLIDING.acceleration * max(lane.right - climb.x, 0))
-            velocity = min(velocity, -min(_HASTE * (rise - _HIGH_STEP / 2), room))
-        if rise > _HIGH_STEP:  # a run that failed would fail again at the very same speed
+            velocity = min(velocity, -min(_HASTE * (rise - HIGH_STEP / 2), room))
+        if rise > HIGH_STEP:  # a run that failed would fail again at the very same speed
             velocity *= self._dice.uniform(1 - _VARIETY, 1 + _VARIETY)
         self._run_up(lane, velocity)
         corner = climb.upper.end(-sign(climb.velocity))
