@@ -4,7 +4,8 @@ sudo python benchmarks/submission.py KIT TREE Circle2014.xml Rectangle2014.xml C
 
 It needs debootstrap, iproute2, qemu-user and the other processor's libstdc++6-*-cross, and makes TREE if that
 is missing. racer plays each level of the worlds once, in a new process and in real time. Then a planner with
-a helper and weights plays a level. Last, racer's zip for the other kind of processor is started under qemu.
+a helper and weights plays a level. Last, a zip for the other kind of processor is started under qemu. There
+rrt plays, and numba compiles one small function, because racer would take far too long.
 """
 
 import argparse
@@ -141,6 +142,8 @@ def emulate(archive: Path, machine: str, folder: Path, libraries: str) -> None:
     # The nodes are started by the name of this script, so each of them is emulated too.
     python.write_text(f'#!/bin/sh\nexec qemu-{machine} -L {libraries} -0 {python} {real} "$@"\n')
     python.chmod(0o755)
+    doubling = "import numba; print('numba doubles 21 to', numba.njit(lambda x: 2 * x)(21))"
+    subprocess.run([python, "-c", doubling], check=True)
     entry = json.loads((folder / "geofriends/agent/submission.json").read_text())["entry"]
     setup = {"type": "setup", "run": 1, "circle": [400, 720, 0, 0, 40], "rectangle": None, "time_limit": 20}
     setup |= {"diamonds": [[900, 720]], "black": [], "yellow": [], "green": []}
@@ -177,7 +180,16 @@ def main() -> None:
             play(tree, build(tree, kit), folder / "Mine.xml")
         if options.only in (None, "qemu"):
             (other,) = PLATFORMS.keys() - {here}
-            make_zip(kit, folder / "other.zip", other, "--planner", "racer", "planner.timeout:=600")
+            make_zip(
+                kit,
+                folder / "other.zip",
+                other,
+                "--planner",
+                "rrt",
+                "--planner",
+                "racer",
+                "planner.timeout:=600",
+            )
             emulate(folder / "other.zip", other, folder / "other", f"/usr/{other}-linux-gnu")
 
 
