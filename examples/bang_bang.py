@@ -33,5 +33,5 @@ class BangBang(Follower[Path, Tuning]):
         point = self.points[0]
         if abs(point.x - body.x) < 15:
             self.points.pop(0)
-            return "jump" if point.type in ("jump", "diamond_above") else "none"
+            return "jump" if point.type in ("jump", "double_jump", "diamond_above") else "none"
         return "roll_right" if point.x > body.x + body.vx * self.parameters.lookahead else "roll_left"

@@ -99,8 +99,8 @@ def indices(diamonds: int) -> tuple[int, ...]:
 def named(diamonds: dict[int, Point]) -> str:
     """For the message of a planner that cannot reach them."""
     places = [f"({x:.0f}, {y:.0f})" for x, y in diamonds.values()]
-    more = f" or {len(places) - _NAMED} more" if places[_NAMED:] else ""
-    return f"the diamond at {' or '.join(places[:_NAMED])}{more}"
+    more = f" and {len(places) - _NAMED} more" if places[_NAMED:] else ""
+    return f"the diamond{'s' * (len(places) > 1)} at {' and '.join(places[:_NAMED])}{more}"
 
 
 def overlapping(boxes: list[Box], x: float, y: float, half_w: float, half_h: float) -> list[Box]:

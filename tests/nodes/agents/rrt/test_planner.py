@@ -120,7 +120,7 @@ def test_it_collects_what_it_can_reach_and_then_fails_by_name(who):
     assert collected(Rrt().plan(problem(who, (100, 700), [(600, 100), (900, 720)]))) == [1]
     task = problem(who, (100, 700), [(600, 100), (900, 720), (800, 90)])
     task.state.caught = (False, True, False)
-    lost = f"the {who} found no way to the diamond at (600, 100) or (800, 90)"
+    lost = f"the {who} found no way to the diamonds at (600, 100) and (800, 90)"
     assert Rrt().plan(task) == Failure("no_route", lost)
 
 
