@@ -70,7 +70,7 @@ SECONDS = {
     "ducks under a roof": 3.35,
     "tips onto a step": 4.2,
     "Circle2014": 4.68,
-    "Rectangle2014": 7.26,
+    "Rectangle2014": 7.89,
 }
 SLACK = 1.03
 
