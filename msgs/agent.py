@@ -71,12 +71,20 @@ class Markers(Message, kw_only=True):
     markers: list[Marker] = []
 
 
+class PartnerRequest(Struct, frozen=True):
+    """What an agent asks of whoever plays the other character: a few plain words, and where they apply."""
+
+    words: Annotated[str, Meta(max_length=80)]
+    mark: Point | None = None
+
+
 class Insight(Struct):
     """A follower's inside: `signals` are plotted over time, and `detail` is shown as it is."""
 
     signals: dict[str, float] = {}
     detail: dict[str, Any] = {}
     markers: list[Marker] = []
+    request: PartnerRequest | None = None
 
 
 class Status(Message, kw_only=True):
@@ -90,3 +98,4 @@ class Status(Message, kw_only=True):
     signals: dict[str, float] = {}
     detail: dict[str, Any] = {}
     markers: list[Marker] = []
+    request: PartnerRequest | None = None

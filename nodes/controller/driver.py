@@ -58,4 +58,5 @@ class Driver:
             signals=insight.signals,
             detail=insight.detail,
             markers=insight.markers,
+            request=insight.request,
         )
