@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from geofriends.nodes.agents.racer.control.manoeuvres import NO_GAP, SHORTEST, Manoeuvre, Outcome, is_settled
 from geofriends.nodes.agents.racer.control.search import (
-    ORDINARY,
     SAMPLES,
-    TAIL_WEIGHT,
     Decision,
     Table,
+    Trial,
     learn,
+    search_by,
     stage_of,
     value_at,
 )
@@ -20,14 +20,13 @@ from geofriends.nodes.agents.racer.planning.value_table import ROUTE_STEP
 from geofriends.nodes.agents.racer.team.pair import Stage, bump, half_width, is_on_top, offset, step_pair
 from geofriends.nodes.agents.racer.team.reflexes import frames_to_ride, holds, receive
 from geofriends.sim.compiled.jit import inner, kernel, outlined
-from geofriends.sim.compiled.world import UP, Array, Body, World, touched
+from geofriends.sim.compiled.world import UP, Array, Body, touched
 from geofriends.sim.rules import DT
 
 ARRIVED = 40.0  # frames to go, under which the circle is where it should wait
 
 _LONGEST = 600  # frames
 _SHIFT, _SPEED_ERROR, _LANDING = 1.5, 3.0, 40.0  # as in a rollout alone
-_HYSTERESIS, _PRUNE_MARGIN = 0.5, 2.0  # frames
 _TOUCH_PRICE, _KNOCK_PRICE = 60.0, 250.0  # frames, for touching the rectangle's top or its side
 _THREAT, _THREAT_PRICE = 60, 350.0  # frames that a landing is followed for, and the price of a knock in them
 _BLOCKED_PRICE = 480.0  # frames, for being on the wrong side of a rectangle that stands still
@@ -139,42 +138,37 @@ def _row(rows: Array, i: int) -> Manoeuvre:
     return Manoeuvre(rows[i, 0], rows[i, 1], rows[i, 2], rows[i, 3], rows[i, 4], 0, NO_GAP, rows[i, 7])
 
 
+@inner
+def _trial(
+    situation: tuple[Partner, Lattice, Table, Body, int], rows: Array, row: int, noise: float
+) -> Trial:
+    partner, lattice, table, disc, wanted = situation
+    world = partner.stage.circle
+    outcome, price, rides = roll_out(partner, disc, _row(rows, row), noise, wanted)
+    stage, penalty = stage_of(table, wanted & ~outcome.caught), 0.0
+    value = 0.0 if rides else value_at(world, lattice, table, outcome.body, outcome.settled, stage)
+    if outcome.settled and _is_blocked(partner, lattice, table, outcome, stage, value):
+        apart = abs(outcome.body.x - partner.box.x) - half_width(partner.box) - disc.size
+        penalty += _BLOCKED_PRICE + _CRAMPED * max(_RUN_UP - apart, 0.0) * abs(partner.shunned)
+    diamonds = (1 << len(world.diamonds) - 1) - 1  # all but the one that stands for the meeting
+    if value < ARRIVED and not wanted & diamonds:
+        penalty += _RESTLESS * abs(outcome.body.vx)
+    return Trial(outcome.frames + value + price, penalty, outcome.frames, outcome.body)
+
+
+_search = search_by(_trial)
+
+
 @kernel
 def decide(
     partner: Partner, lattice: Lattice, table: Table, disc: Body, wanted: int, rows: Array, effort: int
 ) -> Decision:
-    """Like the search of a circle alone."""
-    world: World = partner.stage.circle
-    diamonds = (1 << len(world.diamonds) - 1) - 1  # all but the one that stands for the meeting
-    best, least, frames_to_go, landing, tried = _row(rows, 0), math.inf, math.inf, disc, 0
-    while tried < len(rows) and (effort > 0 or tried < 2):
-        manoeuvre, total, extra, samples, end = _row(rows, tried), 0.0, 0.0, 0.0, disc
-        tried += 1
-        for i in range(len(SAMPLES)):
-            noise, weight = SAMPLES[i], 1.0 if i < ORDINARY else TAIL_WEIGHT
-            outcome, price, rides = roll_out(partner, disc, manoeuvre, noise, wanted)
-            effort -= outcome.frames
-            stage = stage_of(table, wanted & ~outcome.caught)
-            value = 0.0 if rides else value_at(world, lattice, table, outcome.body, outcome.settled, stage)
-            total += weight * (outcome.frames + value + price)
-            if outcome.settled and _is_blocked(partner, lattice, table, outcome, stage, value):
-                apart = abs(outcome.body.x - partner.box.x) - half_width(partner.box) - disc.size
-                extra += weight * (
-                    _BLOCKED_PRICE + _CRAMPED * max(_RUN_UP - apart, 0.0) * abs(partner.shunned)
-                )
-            if value < ARRIVED and not wanted & diamonds:
-                extra += weight * _RESTLESS * abs(outcome.body.vx)
-            end, samples = end if samples else outcome.body, samples + weight
-            if (total + extra) / samples > least + _PRUNE_MARGIN:
-                break
-        if (total + extra) / samples < least - _HYSTERESIS:
-            best, least, frames_to_go, landing = manoeuvre, (total + extra) / samples, total / samples, end
-
-    stage = stage_of(table, wanted)
+    row, mean, tried = _search((partner, lattice, table, disc, wanted), rows, len(SAMPLES), effort, math.inf)
+    world, best, stage = partner.stage.circle, _row(rows, max(row, 0)), stage_of(table, wanted)
     if not partner.shunned and value_at(world, lattice, table, disc, True, stage) > ARRIVED:
-        learn(world, lattice, table, disc, stage, frames_to_go)
-    dead_end = stage > 0 and frames_to_go >= table.values[0, stage]
-    return Decision(best, _move_at(disc, best, 0), frames_to_go, dead_end, landing, tried)
+        learn(world, lattice, table, disc, stage, mean.frames)
+    dead_end = stage > 0 and mean.frames >= table.values[0, stage]
+    return Decision(best, _move_at(disc, best, 0), mean.frames, dead_end, mean.end, tried)
 
 
 @kernel

@@ -89,6 +89,6 @@ class Leaping(Phase):
         bar = _BAR + MISS_PRICE * max(wanted.bit_count() - 1, 0)
         if self._script and self._script.launched and now.disc.aloft > 3:
             bar = math.inf  # there is no waiting in the air
-        best, _ = leaps.choose(self._stage, aim, now.disc, now.box, rows, bar, now.effort * 2 // 3)
+        best = leaps.choose(self._stage, aim, now.disc, now.box, rows, bar, now.effort * 2 // 3).row
         self._script = Script(*rows[best].tolist()) if best >= 0 else None
         self._search_in = _PERIOD if self._script else 1

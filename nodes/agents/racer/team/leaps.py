@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from geofriends.nodes.agents.racer.control.manoeuvres import BRAKE, is_settled
-from geofriends.nodes.agents.racer.control.search import Table, stage_of, value_at
+from geofriends.nodes.agents.racer.control.search import Choice, Table, Trial, search_by, stage_of, value_at
 from geofriends.nodes.agents.racer.control.skills import brake
 from geofriends.nodes.agents.racer.model import GRACE, can_morph
 from geofriends.nodes.agents.racer.planning.lattice import Lattice
@@ -40,7 +40,7 @@ MISS_PRICE = 3000.0  # frames, for a diamond that is missed or a landing in the 
 HEIGHTS = FLAT, RECTANGLE_SIDE, 144.0, TALL
 
 _LONGEST = 1100  # frames
-_SAMPLES = (0.0, 1.0, -1.0, 0.5, -0.5)
+_SAMPLES = 5
 _SHIFT, _SPEED_ERROR, _SAG = 5.0, 8.0, 5.0  # px, px/s and px by which a disturbance moves a take-off
 _GENTLE = 245.0  # px/s of landing that a tall rectangle stands
 _CENTRED, _STEADY = 14.0, 35.0  # px and px/s off the middle, within which a lift begins
@@ -48,7 +48,6 @@ _EDGE, _EDGE_PRICE = 0.6, 400.0  # of the half width, and frames for each half w
 _STABLE, _TIPPING_PRICE = 110.0, 12.0  # px of height, and frames for each frame in which it might tip
 _SECOND_JUMP_PRICE = 300.0  # frames; a second jump off the rectangle may not come
 _DISMOUNT = 400.0  # frames
-_HYSTERESIS = 3.0  # frames
 _FRESH, _VARIANTS = 40, 20
 
 
@@ -183,25 +182,21 @@ def _count(diamonds: int) -> int:
     return count
 
 
+@inner
+def _trial(situation: tuple[Stage, Aim, Body, Body], rows: Array, row: int, noise: float) -> Trial:
+    stage, aim, disc, box = situation
+    r = rows[row]
+    script = Script(r[0], r[1], r[2], r[3], r[4], r[5], r[6], r[7], r[8], r[9], r[10], r[11])
+    price, frames = _price(stage, aim, disc, box, script, noise)
+    return Trial(price, 0.0, frames, disc)
+
+
+_search = search_by(_trial)
+
+
 @kernel
-def choose(
-    stage: Stage, aim: Aim, disc: Body, box: Body, rows: Array, bar: float, effort: int
-) -> tuple[int, float]:
-    """The row of the best script and its price, or −1 if none is under `bar`. The first is being played."""
-    best, least = -1, bar
-    for i in range(len(rows)):
-        r, total, count = rows[i], 0.0, 0
-        script = Script(r[0], r[1], r[2], r[3], r[4], r[5], r[6], r[7], r[8], r[9], r[10], r[11])
-        for noise in _SAMPLES:
-            price, frames = _price(stage, aim, disc, box, script, noise)
-            total, count, effort = total + price, count + 1, effort - frames
-            if (total + (len(_SAMPLES) - count) * min(total / count, price, least)) / len(_SAMPLES) > least:
-                break
-        if total / count < least - _HYSTERESIS:
-            best, least = i, total / count
-        if effort < 0:
-            break
-    return best, least
+def choose(stage: Stage, aim: Aim, disc: Body, box: Body, rows: Array, bar: float, effort: int) -> Choice:
+    return _search((stage, aim, disc, box), rows, _SAMPLES, effort, bar)
 
 
 def propose(random: np.random.Generator, playing: Script | None, distance: float, height: float) -> Array:
