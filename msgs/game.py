@@ -93,13 +93,14 @@ class Level(Message, kw_only=True):
     action_delay: int = 0  # frames by which each move is late
     sense_rotation: bool = False  # whether agents are given angle and spin
 
-    def sensed(self, state: "State") -> "State":
-        """What an agent is given of a state."""
+    def sensed(self, state: "State", own: Collection[Character] = ()) -> "State":
+        """What an agent is given of a state. It is told the moves of its `own` characters alone."""
+        moves = {who: move for who, move in state.moves.items() if who in own}
         if self.sense_rotation:
-            return state
+            return replace(state, moves=moves)
         circle = state.circle and replace(state.circle, angle=0.0, spin=0.0)
         rectangle = state.rectangle and replace(state.rectangle, angle=0.0, spin=0.0)
-        return replace(state, circle=circle, rectangle=rectangle)
+        return replace(state, circle=circle, rectangle=rectangle, moves=moves)
 
     def obstacles_for(self, character: Character) -> list[Obstacle]:
         """The boxes that block it. Each has some thickness."""
@@ -129,13 +130,18 @@ class Rectangle(Body, gc=False):
 
 
 class State(Message, kw_only=True):
-    """The game after a frame's physics. `caught` has one entry for each of the level's diamonds."""
+    """The game after a frame's physics. `caught` has one entry for each of the level's diamonds.
+
+    `moves` are those that the game really took on the state before, whoever made them. An entry's game
+    does not say.
+    """
 
     seconds: float = 0.0
     circle: Circle | None = None
     rectangle: Rectangle | None = None
     caught: tuple[bool, ...] = ()
     over: bool = False
+    moves: dict[Character, Move] = {}
 
     def has(self, role: Role) -> bool:
         return all(getattr(self, who) for who in characters_of(role))

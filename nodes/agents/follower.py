@@ -2,7 +2,7 @@
 
 from collections import deque
 from functools import cached_property
-from typing import TYPE_CHECKING, ClassVar, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
 from msgspec import Struct
 
@@ -67,8 +67,14 @@ class Follower(Playing, Generic[R, P]):
         self._history = History(level.action_delay)
 
     def step(self, state: State) -> Move | dict[Character, Move]:
-        """The move, or a team's moves by character. It is called once a frame, even after `ask_for_plan`."""
+        """The move, or a team's moves by character. It is called once a frame, even after `ask_for_plan`.
+
+        `state.moves` says what the game took for its last move, which a person may have made in its place.
+        """
         raise NotImplementedError(f"{type(self).__name__} has no step method")
+
+    def take_over_from(self, earlier: "Follower[Any, Any]") -> None:
+        """Keeps what it needs of the follower that played until now, which may be of any class."""
 
     def insight(self) -> Insight:
         """The last step's inside, for the status topic. It must change nothing."""

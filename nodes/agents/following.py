@@ -57,7 +57,10 @@ class Following:
     def step(self, state: State) -> dict[Character, Move]:
         self.plugin.activate(self._generators)
         follower, moves = self.follower, {}
-        answer = follower.step(state := self._level.sensed(state))
+        state = self._level.sensed(state, follower.characters)
+        if follower._history.overrule(state) and follower.late_moves:
+            follower.late_moves[-1] = follower._history.late_moves[-1]
+        answer = follower.step(state)
         for who in follower.characters:
             move, known = answer.get(who) if isinstance(answer, dict) else answer, MOVES[who]
             if not isinstance(move, str) or move not in known:
@@ -71,6 +74,7 @@ class Following:
 
     def take_over_from(self, earlier: "Following") -> None:
         self.follower._history = earlier.follower._history
+        self.follower.take_over_from(earlier.follower)
 
     def take_notes(self) -> list[str]:
         notes, self.follower.notes[:] = [str(note) for note in self.follower.notes], []

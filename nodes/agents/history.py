@@ -1,7 +1,6 @@
 """What an agent has lately sensed and chosen. A forward model learns from it what one state does not show."""
 
 from collections import deque
-from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from geofriends.msgs.game import Character, Move, State
@@ -9,7 +8,7 @@ from geofriends.msgs.game import Character, Move, State
 if TYPE_CHECKING:
     from geofriends.sim.game import Game
 
-Choice = Mapping[Character, Move]
+Choice = dict[Character, Move]
 
 _FRAMES_KEPT = 500  # a model may have to play them all at once
 
@@ -31,6 +30,20 @@ class History:
                 moves[0].get("circle") == "grow"
             )
         self.late_moves.append(choice)
+
+    def overrule(self, state: State) -> bool:
+        """Puts the moves that the game took in place of the last choice. Says whether they differ."""
+        if not self.unplayed:
+            return False
+        before, (*late, choice) = self.unplayed[-1]
+        if state.frame <= before.frame or (taken := {**choice, **state.moves}) == choice:
+            return False
+        self.unplayed[-1] = before, (*late, taken)
+        if self.late_moves:
+            self.late_moves[-1] = taken
+        else:
+            self._tried_to_grow = taken.get("circle") == "grow"
+        return True
 
     def can_grow(self, state: State) -> bool:
         """False once `grow` has been seen to do nothing. `state` follows the last one recorded."""

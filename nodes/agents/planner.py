@@ -25,6 +25,7 @@ class Problem(Playing):
     role: Role
     seed: int = 0
     markers: list[Marker] = field(default_factory=list)
+    reason: str = ""  # why the controller asks, such as what its follower gave `ask_for_plan`
 
     @property
     def body(self) -> Circle | Rectangle:

@@ -91,7 +91,8 @@ class PlannerNode(Node):
         if not state.has(self._role) or len(state.caught) != len(level.diamonds):
             self.log.warning("dropped a request whose state does not fit the level")
             return
-        problem = Problem(level, level.sensed(state), self._role, seed=level.seed + (state.frame << 32))
+        seed = level.seed + (state.frame << 32)
+        problem = Problem(level, level.sensed(state), self._role, seed, reason=request.reason)
         if self._trial:
             self._try(problem, self._trial[1])
         elif problem.diamonds:

@@ -192,11 +192,12 @@ class SimulatorNode(Node):
             return
         if self._state.frame == 0:
             self._started = time.perf_counter()
-        self._late_moves.append((self._take_move("circle"), self._take_move("rectangle")))
+        moves = {who: self._take_move(who) for who in CHARACTERS}
+        self._late_moves.append((moves["circle"], moves["rectangle"]))
         state = self._state = self._game.step(*self._late_moves.popleft())
         if self._late_moves and not state.over:
             self._game.expect(*self._late_moves[0])
-        self.port.publish(topics.STATE, state)
+        self.port.publish(topics.STATE, replace(state, moves={who: moves[who] for who in self._level.starts}))
 
         if is_clock_due(state):
             self._publish_clock()

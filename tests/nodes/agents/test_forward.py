@@ -3,6 +3,7 @@
 import math
 
 import pytest
+from msgspec.structs import replace
 
 from geofriends.launch.graph.runs import local_graph, play
 from geofriends.msgs.agent import Plan
@@ -158,3 +159,18 @@ def test_a_circle_whose_size_is_locked_stays_so_in_the_model(follow, noise):
 def test_the_example_searches_its_way_through_a_level():
     planner = f"{EXAMPLES / 'lookahead.py'}:Lookahead"
     assert play(local_graph(str(EXAMPLES / "flat.xml"), 1, {"circle": planner})).completed
+
+
+@pytest.mark.parametrize("delay", [0, 2])
+def test_a_follower_goes_by_the_moves_that_another_made_in_its_place(follow, delay):
+    level = Level(starts={"circle": (300, 720)}, diamonds=((900, 100),), time_limit=9, action_delay=delay)
+    game, following = Game(level, noise=False, delay=delay), follow(level, ["roll_left"] * 99)
+    state = game.state
+    for move in [*WAIT, "jump", "jump", "none", "none", "none", "roll_right"]:
+        following.step(state)
+        state = replace(game.step(move), moves={"circle": move})
+    models = []
+    following.follower.step = lambda state: models.append(following.follower.game(state)) or "none"
+    following.step(state)
+    assert not jumps(models[0])
+    assert outcome(models[0], "none").spin == pytest.approx(outcome(game, "none").spin)

@@ -77,6 +77,8 @@ class TableFollower(Follower[ValueTable, PilotParameters]):
             warm_up(self._pilot.world, reading)
             self._progress, self._viable_at = Progress(state.frame), state.frame
         else:
+            if taken := state.moves.get(self.character):
+                self._estimator.overrule(MOVES[self.character].index(taken))
             self._estimator.update(reading, frames)
             self._pilot.wait(frames)
         return self._estimator

@@ -63,6 +63,10 @@ class Estimator:
     def sent(self, move: int) -> None:
         self._moves.appendleft(move)
 
+    def overrule(self, move: int, age: int = 0) -> None:
+        """The game took this move in place of the one that was sent `age` frames before the last."""
+        self._moves[age] = move
+
     def ahead(self) -> Body:
         """The state in which the next move will take effect."""
         body = self.body

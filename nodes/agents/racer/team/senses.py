@@ -4,7 +4,7 @@ import math
 
 from msgspec.structs import replace
 
-from geofriends.msgs.game import Circle, Level, Obstacle, Rectangle, State
+from geofriends.msgs.game import MOVES, Circle, Level, Obstacle, Rectangle, State
 from geofriends.nodes.agents.racer.estimation.estimator import Estimator, sensed
 from geofriends.nodes.agents.racer.estimation.spin import track_disc
 from geofriends.nodes.agents.racer.model import UPRIGHT, build_world
@@ -64,6 +64,8 @@ class Senses:
     def update(self, state: State, frames: int) -> None:
         circle, rectangle, box = state.circle, state.rectangle, self.rectangle.body
         assert circle and rectangle
+        for who, taken in state.moves.items():
+            getattr(self, who).overrule(MOVES[who].index(taken))
         dx = max(abs(circle.x - rectangle.x) - RECTANGLE_AREA / 2 / box.size, 0.0)
         dy = max(abs(circle.y - rectangle.y) - box.size / 2, 0.0)
         is_near = math.hypot(dx, dy) < circle.radius + _NEAR
