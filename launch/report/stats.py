@@ -1,6 +1,6 @@
 """Means with 95% intervals that allow for rare losses, and tests. scipy is slow to import, so it waits.
 
-docs/report.md gives the method, and benchmarks/intervals.py measures it.
+docs/bench.md gives the method, and benchmarks/intervals.py measures it.
 """
 
 import math

@@ -1,4 +1,4 @@
-"""The base of a user's own node, with the method names of rclpy. docs/own-node.md has an example."""
+"""The base of a user's own node, with the method names of rclpy. docs/nodes.md has an example."""
 
 import functools
 import inspect

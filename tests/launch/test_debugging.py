@@ -42,10 +42,9 @@ def patched(text, diff):
     return text.replace(old, new)
 
 
-def test_the_page_shows_the_examples_as_they_are():
-    code, world = (re.search(f"```{kind}\n(.*?)```", PAGE, re.DOTALL)[1] for kind in ("python", "xml"))
+def test_the_page_shows_the_example_as_it_is():
+    code = re.search("```python\n(.*?)```", PAGE, re.DOTALL)[1]
     assert (EXAMPLES / "hopper.py").read_text().endswith(code)
-    assert (EXAMPLES / "hops.xml").read_text() == world
 
 
 def test_it_leads_from_a_missed_diamond_to_a_fix_that_a_test_guards(gf, tmp_path, monkeypatch):
@@ -53,6 +52,7 @@ def test_it_leads_from_a_missed_diamond_to_a_fix_that_a_test_guards(gf, tmp_path
     monkeypatch.setitem(os.environ, "PYTEST_ADDOPTS", "")
     monkeypatch.setitem(os.environ, "BROWSER", "true")
     agent = tmp_path / "hopper.py"
+    (tmp_path / "hops.xml").symlink_to(EXAMPLES / "hops.xml")
 
     def run(command, status=0):
         words = ["bash", "-o", "pipefail", "-c", SHELL + command, sys.executable]
@@ -61,8 +61,8 @@ def test_it_leads_from_a_missed_diamond_to_a_fix_that_a_test_guards(gf, tmp_path
         return done.stdout
 
     for prose, kind, block in re.findall(r"(.*?)```(\w+)\n(.*?)```", PAGE, re.DOTALL):
-        if kind in ("python", "xml"):
-            (tmp_path / re.search(r"Save \w+\sas `(.*?)`", prose)[1]).write_text(block)
+        if kind == "python":
+            (tmp_path / re.search(r"Save\sit\sas\s`(.*?)`", prose)[1]).write_text(block)
         elif kind == "diff":
             agent.write_text(patched(agent.read_text(), block))
         elif kind == "console":

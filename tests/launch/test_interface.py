@@ -8,8 +8,6 @@ from geofriends.launch.cli.interface import app
 from geofriends.msgs.errors import UserError
 from geofriends.msgs.topics import TYPES
 
-from support import ROOT
-
 TREE = """
 import numpy as np
 from msgspec import Struct
@@ -46,11 +44,11 @@ def test_everything_in_the_list_can_be_shown():
         assert sorted(shown) == sorted(fields)
 
 
-def test_the_manual_shows_what_is_printed():
-    page = (ROOT / "docs" / "messages.md").read_text("utf-8")
-    assert (
-        interface("show", "path") == interface("show", "Path") == page.split("```text\n")[1].split("```")[0]
-    )
+def test_a_route_is_shown_by_its_tag_or_its_class():
+    shown = interface("show", "path")
+    assert shown == interface("show", "Path")
+    assert shown.startswith('string type="path"\nPathPoint[] points  # length >= 1\n\tfloat64 x\n')
+    assert shown.endswith("\tfloat64[2]|null landing null\n\tint64[] passes []\n\tint64[] catches []\n")
 
 
 def test_nested_types_and_alternatives_are_indented():

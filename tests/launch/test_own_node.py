@@ -19,7 +19,7 @@ from geofriends.nodes.runtime.host import Host
 
 from support import EXAMPLES, ROOT, messages
 
-PAGE = (ROOT / "docs" / "own-node.md").read_text("utf-8")
+PAGE = (ROOT / "docs" / "nodes.md").read_text("utf-8")
 CHASER, TALKER = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
 PYTHON = (sys.executable,)
 

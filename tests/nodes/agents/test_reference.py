@@ -29,7 +29,9 @@ LEVEL = Level(starts={}, diamonds=(), time_limit=1)
     ids=lambda sample: type(sample).__name__,
 )
 def test_each_member_is_in_its_types_section(sample):
-    page = (ROOT / "docs" / "plugins.md").read_text()
-    section = page.split(f"\n## {type(sample).__name__}\n")[1].split("\n## ")[0]
+    page = (ROOT / "docs" / "planners.md").read_text("utf-8").split("\n## Reference\n")[1]
+    (section,) = (each for each in page.split("\n##") if type(sample).__name__ in each.split("\n")[0].split())
     members = {name for name in dir(sample) if not name.startswith("_")} - {*dir(Message), *dir(Struct)}
+    if isinstance(sample, Message):  # `gf interface show` lists its fields
+        members -= set(sample.__struct_fields__)
     assert members - set(re.findall(r"`(\w+)[`(]", section)) == set()

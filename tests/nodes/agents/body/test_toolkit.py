@@ -11,7 +11,7 @@ from support import ROOT
 
 def test_the_manuals_jump_lands_where_it_says(capsys):
     names = {}
-    exec((ROOT / "docs" / "toolkit.md").read_text("utf-8").split("```python")[1].split("```")[0], names)
+    exec((ROOT / "docs" / "planners.md").read_text("utf-8").split("```python")[-1].split("```")[0], names)
     assert "the ledge at y = 640" in capsys.readouterr().out
     x, speed, game = names["x"], names["speed"], Game(names["level"], noise=False)
     game.place("circle", x=x, y=720, vx=speed, spin=speed / 40)
