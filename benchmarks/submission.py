@@ -27,10 +27,10 @@ import numpy as np
 import psutil
 
 from geofriends.launch.entry.interpreter import NAME
+from geofriends.launch.entry.protocol import PLATFORMS
 from geofriends.launch.entry.rehearsal import RELEASE
 from geofriends.sim import load_world
 
-PLATFORMS = {"x86_64": "linux-64", "aarch64": "linux-aarch64"}
 PACKAGES = "mono-xbuild mono-devel libgdiplus libgl1 libgl1-mesa-dri libopenal1 libxi6 unzip xvfb xauth"
 NOBODY = 65534
 PLANNER = """

@@ -11,13 +11,13 @@ from pathlib import Path
 import rattler
 import uv
 
-from geofriends.launch.entry.protocol import Platform
+from geofriends.launch.entry.protocol import PLATFORMS, Platform
 from geofriends.msgs.errors import UserError
 from geofriends.msgs.files import contents
 
 NAME = f"python{sys.version_info.major}.{sys.version_info.minor}"  # as here, so that pickles load
 _GLIBC = "2.35"  # of Ubuntu 22.04
-_MACHINES: dict[Platform, str] = {"linux-64": "x86_64", "linux-aarch64": "aarch64"}
+_MACHINES = {platform: machine for machine, platform in PLATFORMS.items()}
 _UNUSED = r"test|idlelib|tkinter|turtledemo|ensurepip|lib2to3|pydoc_data|config-.*|_tkinter\..*|__pycache__"
 _MAX_REQUIREMENTS_BYTES = 1 << 20
 _GEOFRIENDS = r"(?i)^geofriends(?![\w.-])|^-e .*[=/]geofriends/?(\[.*\])?$"

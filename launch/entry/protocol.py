@@ -20,6 +20,7 @@ from geofriends.msgs.graph import NodeSpec
 HOME = Path("geofriends")  # of all that is Python's, in a submission
 
 Platform = Literal["linux-64", "linux-aarch64"]
+PLATFORMS: dict[str, Platform] = {"x86_64": "linux-64", "aarch64": "linux-aarch64"}  # by processor
 Box = tuple[float, float, float, float]  # its centre, width and height
 Reading = tuple[float, float, float, float, float]  # x, y, vx, vy, and radius or height
 

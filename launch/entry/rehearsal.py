@@ -17,7 +17,7 @@ from pathlib import Path
 
 import msgspec
 
-from geofriends.launch.entry.protocol import HOME, Submission
+from geofriends.launch.entry.protocol import HOME, PLATFORMS, Submission
 from geofriends.msgs.errors import UserError
 from geofriends.msgs.game import Level, role_of
 from geofriends.sim.levels.reading import load_world
@@ -26,7 +26,6 @@ from geofriends.sim.official.kit import INSTALL_MONO
 
 RELEASE = Path("GeometryFriendsGame", "Release")
 _BUILD_SECONDS, _SPARE_SECONDS = 1800, 600  # the second is beyond a level's time limit
-_MACHINES = {"x86_64": "linux-64", "aarch64": "linux-aarch64"}
 
 Result = dict[str, str]  # a row of the game's results file
 
@@ -38,7 +37,7 @@ def rehearse(
     submission = _read(archive)
     if sys.platform != "linux":
         raise UserError("a rehearsal needs Linux")
-    if (here := _MACHINES.get(platform.machine())) != submission.platform:
+    if (here := PLATFORMS.get(platform.machine())) != submission.platform:
         raise UserError(
             f"{archive} is for {submission.platform}, and cannot run on this machine; "
             f"rehearse a copy that is made with --platform {here or submission.platform}"

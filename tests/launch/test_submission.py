@@ -16,7 +16,7 @@ import pytest
 from geofriends.launch.entry import interpreter, submission
 from geofriends.launch.entry.agents import choose_agents
 from geofriends.launch.entry.packing import pack
-from geofriends.launch.entry.protocol import Entry, Submission
+from geofriends.launch.entry.protocol import PLATFORMS, Entry, Submission
 from geofriends.msgs.errors import UserError
 
 from support import KIT, needs_kit, write_world
@@ -168,7 +168,7 @@ def test_refusals(gf, tmp_path, words, cause):
 @needs_kit
 def test_a_submission_wins_its_rehearsal(gf, project, tmp_path):
     (project / "mine.py").write_text(MINE.replace("import scipy", ""))
-    here = {"x86_64": "linux-64", "aarch64": "linux-aarch64"}[platform.machine()]
+    here = PLATFORMS[platform.machine()]
     gf("entry", KIT, "--planner", project / "mine.py:Mine", "--submission", "entry.zip", "--platform", here)
     shutil.rmtree(project / "data")
     world = write_world(tmp_path / "w.xml", circle=(800, 720))
