@@ -10,7 +10,6 @@ rrt plays, and numba compiles one small function, because racer would take far t
 
 import argparse
 import contextlib
-import csv
 import json
 import os
 import platform
@@ -30,6 +29,8 @@ from geofriends.launch.entry.interpreter import NAME
 from geofriends.launch.entry.protocol import PLATFORMS
 from geofriends.launch.entry.rehearsal import RELEASE
 from geofriends.sim import load_world
+
+from entry_results import results
 
 PACKAGES = "mono-xbuild mono-devel libgdiplus libgl1 libgl1-mesa-dri libopenal1 libxi6 unzip xvfb xauth"
 NOBODY = 65534
@@ -121,7 +122,7 @@ def play(tree: Path, game: Path, world: Path) -> None:
         said = "".join(
             inside(tree, f"cd /tmp/entry/{RELEASE}; {command.format(n)}") for n in load_world(world).numbers
         )
-    rows = list(csv.DictReader((game / "Results/Results.csv").read_text().splitlines(), delimiter=";"))
+    rows = results(game)
     lost = [row["Level Number"] for row in rows if row["Passed Level?"] != "1"]
     in_time, moves = np.array(re.findall(r"(\d+) of (\d+) moves were in time", said), int).sum(axis=0)
     print(
