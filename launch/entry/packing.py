@@ -4,7 +4,6 @@ import contextlib
 import os
 import re
 import zlib
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from importlib.metadata import EntryPoint
 from pathlib import Path
@@ -39,7 +38,7 @@ class Packing:
 
 def pack(entry: Entry) -> Packing:
     packing, files = Packing(entry), set[Path]()
-    for name, plugin in _plugins(entry):
+    for name, plugin in _plugins(entry).items():
         packing.libraries |= _hinted(name)
         if not (code := plugin.code):
             continue
@@ -66,15 +65,18 @@ def pack(entry: Entry) -> Packing:
     return packing
 
 
-def _plugins(entry: Entry) -> Iterator[tuple[str, Plugin[Any]]]:
+def _plugins(entry: Entry) -> dict[str, Plugin[Any]]:
+    """By name. All the nodes are offered the same files, so a name means the same to each."""
+    found: dict[str, Plugin[Any]] = {}
     for spec in (spec for specs in entry.agents.values() for spec in specs):
         assert spec.character
         registry = Registry(spec.planners, spec.follower)
         first = spec.parameters.get("planner") or first_planner(spec.planners, spec.character)
         for name in map(registry.name_of, (first, *spec.planners)):
-            yield name, registry.plugins[name]
+            found[name] = registry.plugins[name]
         if registry.own_follower:
-            yield spec.follower, registry.own_follower
+            found[spec.follower] = registry.own_follower
+    return found
 
 
 def _announcement(planner: EntryPoint) -> dict[Path, str]:

@@ -18,6 +18,7 @@ from geofriends.launch.entry.agents import choose_agents
 from geofriends.launch.entry.packing import pack
 from geofriends.launch.entry.protocol import PLATFORMS, Entry, Submission
 from geofriends.msgs.errors import UserError
+from geofriends.nodes.agents.plugin import Plugin
 
 from support import KIT, needs_kit, write_world
 
@@ -64,6 +65,14 @@ def test_it_takes_a_planners_files_and_libraries_and_nothing_else(project):
     assert sorted(map(str, packing.own)) == ["data/weights.txt", "helper.py", "mine.py"]
     assert packing.libraries == {"scipy"}
     assert str(project.parent) not in json.dumps(msgspec.to_builtins(packing.entry))
+
+
+def test_each_plug_in_is_scanned_once_even_if_two_share_a_name(project, monkeypatch):
+    shutil.copytree(project, project.with_name("copy"))
+    scanned, files = [], Plugin.files
+    monkeypatch.setattr(Plugin, "files", lambda self: scanned.append(self.code.origin) or files(self))
+    packed("mine.py:Mine+../copy/mine.py:Mine")
+    assert sorted(scanned) == [project.with_name("copy") / "mine.py", project / "mine.py"]
 
 
 def test_a_file_that_a_parameter_names_comes_along(project, tmp_path, monkeypatch):
