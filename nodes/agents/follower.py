@@ -83,8 +83,7 @@ class Follower(Playing, Generic[R, P]):
     def game(self, state: State, physics: Engine = "pymunk") -> "Game":
         """A game of its own at this state, in which its `late_moves` are still to act."""
         inherited = list(self._history.late_moves)[: -len(self.late_moves) or None]  # an earlier follower's
-        game = self._forward_model.after(self._history, state, [*inherited, *self.late_moves])
-        return self._forward_model.played_by(physics, game)
+        return self._forward_model.after(self._history, state, [*inherited, *self.late_moves], physics)
 
     def ask_for_plan(self, reason: str) -> None:
         """Has the controller ask for a new plan, and go on asking, ever more slowly, until it gets one."""

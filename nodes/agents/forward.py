@@ -19,22 +19,18 @@ class ForwardModel:
     def __init__(self, level: Level) -> None:
         self._level, self._start = level, Game(level, noise=False, delay=level.action_delay)
 
-    def at(self, state: State, chosen: Sequence[Choice] = ()) -> Game:
+    def at(self, state: State, chosen: Sequence[Choice] = (), physics: Engine = "pymunk") -> Game:
         """The game at `state`, with its past inferred. `chosen` are the agent's last moves."""
-        return self._corrected(self._start, state, chosen)
+        return _played_by(physics, self._corrected(self._start, state, chosen))
 
-    def after(self, history: History, state: State, late_moves: Sequence[Choice]) -> Game:
+    def after(self, history: History, state: State, late_moves: Sequence[Choice], physics: Engine) -> Game:
         """The game at `state`, with the past that `history` has recorded."""
         game = history.played or self._start
         while history.unplayed:
             sensed, (*late, choice) = history.unplayed.popleft()
             game = history.played = self._corrected(game, sensed, late)
             game.step(*_moves(choice))
-        return self._corrected(game, state, late_moves, history.can_grow(state))
-
-    def played_by(self, physics: Engine, game: Game) -> Game:
-        """The reference works out a game's past, whichever engine then plays it."""
-        return game if checked_engine(physics) == "pymunk" else game.compiled()
+        return _played_by(physics, self._corrected(game, state, late_moves, history.can_grow(state)))
 
     def _corrected(self, game: Game, state: State, chosen: Sequence[Choice], can_grow: bool = True) -> Game:
         """`can_grow` is false if `grow` has been seen to do nothing."""
@@ -66,6 +62,11 @@ class ForwardModel:
             )
 
         return abs(box.vy) < 1 and stands(box.height, box.width) and not stands(box.width, box.height)
+
+
+def _played_by(physics: Engine, game: Game) -> Game:
+    """The reference works out a game's past, whichever engine then plays it."""
+    return game if checked_engine(physics) == "pymunk" else game.compiled()
 
 
 def _moves(choice: Choice) -> tuple[Move, Move]:

@@ -43,7 +43,7 @@ class Problem(Playing):
 
     def game(self, physics: Engine = "pymunk") -> "Game":
         """A game of the planner's own at `state`, to try moves in. Each call gives a new one."""
-        return self._forward_model.played_by(physics, self._forward_model.at(self.state))
+        return self._forward_model.at(self.state, physics=physics)
 
 
 class Planner(Struct):
