@@ -1,6 +1,7 @@
 """Screens the circle's flights from a bay: which diamonds each catches, and where it can end."""
 
 import math
+from collections.abc import Iterator
 from itertools import product
 from typing import NamedTuple
 
@@ -30,6 +31,8 @@ _END = np.dtype(
     [("caught", "i8"), ("caught_at", "i8"), ("frames", "i8"), ("x", "f8"), ("floor", "f8"), ("vx", "f8")]
 )
 
+TakeOff = tuple[float, float, float, int]  # x, the rectangle's height, the circle's speed, and its jumps
+
 
 class Flight(NamedTuple):
     """From the station at `x` and `height`, to the circle's `node`; or with none, back to the rectangle."""
@@ -52,6 +55,19 @@ def find_flights(chart: Chart, rectangle: World, bay: Bay) -> list[Flight]:
         for x, height, vx, jumps in product(stations, _LIFTS, speeds, range(3))
         if _can_take_off(bay, x, height, vx, jumps)
     ]
+    # Of many diamonds, only those that the circle cannot catch alone tell flights apart.
+    alone = chart.diamonds_in_reach[chart.region[chart.nearest(bay.left, bay.track.floor)]]
+    notable = ~alone if chart.has_many else -1
+    best: dict[tuple[object, ...], Flight] = {}
+    for flight in screen(chart, rectangle, bay, takeoffs):
+        key = flight.x // _NEIGHBOURHOOD, flight.caught & notable, place_of(chart, flight)
+        if key not in best or _price(flight) < _price(best[key]):
+            best[key] = flight
+    return list(best.values())
+
+
+def screen(chart: Chart, rectangle: World, bay: Bay, takeoffs: list[TakeOff]) -> Iterator[Flight]:
+    """Each take-off's flight back to the rectangle, and its flight to a ledge, if they come to anything."""
     ends = np.zeros((len(takeoffs), 2, 2), _END)  # by take-off, error, and riding or apart
     _fly(chart.world, rectangle, bay.track.floor, chart.lattice.radius, np.array(takeoffs, float), ends)
     apart = ends[:, :, 1].ravel()
@@ -60,11 +76,6 @@ def find_flights(chart: Chart, rectangle: World, bay: Bay) -> list[Flight]:
     is_caught = (ends["frames"][:, :, 0] > 0) & (
         abs(ends["x"][:, :, 0] - (bay.left + bay.right) / 2) < (bay.right - bay.left) / 2 + _OVERHANG
     )
-
-    # Of many diamonds, only those that the circle cannot catch alone tell flights apart.
-    alone = chart.diamonds_in_reach[chart.region[chart.nearest(bay.left, bay.track.floor)]]
-    notable = ~alone if chart.has_many else -1
-    best: dict[tuple[object, ...], Flight] = {}
     for (x, height, vx, jumps), (one, other), node, rides in zip(
         takeoffs, ends.tolist(), worse, is_caught.all(axis=1), strict=True
     ):
@@ -72,12 +83,13 @@ def find_flights(chart: Chart, rectangle: World, bay: Bay) -> list[Flight]:
         for kind, end in enumerate((None, node)):
             caught = one[kind][0] & other[kind][0]
             if (end or caught) if kind else (rides and caught):
-                _, caught_at, frames, landing, floor, _ = one[kind]
-                flight = Flight(x, height, caught, price + caught_at, price + frames, end, landing)
-                key = x // _NEIGHBOURHOOD, caught & notable, kind and (chart.region[node], floor)
-                if key not in best or _price(flight) < _price(best[key]):
-                    best[key] = flight
-    return list(best.values())
+                _, caught_at, frames, landing, _, _ = one[kind]
+                yield Flight(x, height, caught, price + caught_at, price + frames, end, landing)
+
+
+def place_of(chart: Chart, flight: Flight) -> object:
+    """The same for all flights that end on one level of one region, or back on the rectangle."""
+    return flight.node is not None and (chart.region[flight.node], chart.floor[flight.node])
 
 
 def _price(flight: Flight) -> float:

@@ -79,11 +79,11 @@ class Scheduler:
                     continue
                 seen.add(place)
                 kinds[kind] += 1
-                for after in self._successors(moment):
+                for after in self.successors(moment):
                     clocks = sorted((after.circle_at, after.rectangle_at))
                     if (cost := _LOST * after.left.bit_count() + after.caught_at + _BUSY * clocks[0]) < least:
                         best, least = after, cost
-                    hopeless = (after.left & ~self._hope(after)).bit_count()
+                    hopeless = (after.left & ~self.hope(after)).bit_count()
                     rank = _LOST * hopeless + clocks[1] + _BUSY * clocks[0]
                     heapq.heappush(layers[after.left.bit_count()], (rank, next(serial), after))
         moments = []
@@ -102,7 +102,7 @@ class Scheduler:
         nodes = (self._circle, moment.circle), (self._rectangle, moment.rectangle)
         return moment.left, self._kind(moment), *((chart.floor[i], chart.x[i] // 128) for chart, i in nodes)
 
-    def _hope(self, moment: Moment) -> int:
+    def hope(self, moment: Moment) -> int:
         """The diamonds that could still be caught, each by itself."""
         kind = self._kind(moment)
         if kind not in self._hopes:
@@ -122,12 +122,12 @@ class Scheduler:
             caught, exits = 0, {}
             for chart, node in nodes:
                 caught |= chart.diamonds_in_reach[chart.region[node]]
-            for after in self._successors(moment._replace(left=(1 << len(self._circle.world.diamonds)) - 1)):
+            for after in self.successors(moment._replace(left=(1 << len(self._circle.world.diamonds)) - 1)):
                 caught, exits[self._kind(after)] = caught | ~after.left, after
             self._exits[kind] = caught, exits
         return self._exits[kind]
 
-    def _successors(self, moment: Moment) -> Iterator[Moment]:
+    def successors(self, moment: Moment) -> Iterator[Moment]:
         if moment.bay:
             yield from self._leaps(moment, moment.bay)
         else:

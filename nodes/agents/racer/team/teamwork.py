@@ -47,7 +47,8 @@ def make_teamwork(problem: Problem, lost_seconds: float) -> Teamwork | Failure:
     return _last[1]
 
 
-def _make(problem: Problem, state: State, lost_seconds: float) -> Teamwork | Failure:
+def survey(problem: Problem, state: State, may_be_flipped: bool) -> tuple[Site, Roadmap, Chart, Moment]:
+    """The level's roadmap and the rectangle's chart, and where on them the two are."""
     assert state.circle and state.rectangle
     level = replace(problem.level, seed=0, episode=0, header=None)
     diamonds = list(range(len(level.diamonds)))
@@ -59,18 +60,22 @@ def _make(problem: Problem, state: State, lost_seconds: float) -> Teamwork | Fai
     site = Site(level, tuple(diamonds), float(state.circle.radius))
     roadmap = roadmap_of(site)
     box = Estimator(roadmap.rectangle_world, state.rectangle).body
-    # Only a rectangle that has been played can be upside down, and no sensor says whether it is.
-    rectangle = rectangle_chart(site, round(2 * box.size) / 2 if state.frame else 0.0)
+    rectangle = rectangle_chart(site, round(2 * box.size) / 2 if may_be_flipped else 0.0)
     left = sum(1 << bit for bit, i in enumerate(diamonds) if not state.caught[i])
-    start = _start(roadmap, rectangle, state, box, left)
+    return site, roadmap, rectangle, _start(roadmap, rectangle, state, box, left)
+
+
+def _make(problem: Problem, state: State, lost_seconds: float) -> Teamwork | Failure:
+    # Only a rectangle that has been played can be upside down, and no sensor says whether it is.
+    site, roadmap, rectangle, start = survey(problem, state, state.frame > 0)
     random = np.random.default_rng(problem.seed) if state.frame else None
     moments = Scheduler(roadmap, rectangle, random).search(start)
     if not moments:
         return Failure("no_route", "no diamond that is left can be reached from here")
-    writer = ActWriter(level, roadmap, rectangle, start, lost_seconds * FRAMES_PER_SECOND)
+    writer = ActWriter(site.level, roadmap, rectangle, start, lost_seconds * FRAMES_PER_SECOND)
     acts = writer.write(moments)
     problem.markers += writer.markers()
-    return Teamwork(diamonds, acts, writer.alone())
+    return Teamwork(list(site.diamonds), acts, writer.alone())
 
 
 def _start(roadmap: Roadmap, rectangle: Chart, state: State, box: Body, left: int) -> Moment:
