@@ -28,6 +28,7 @@ MOVES: dict[Character, tuple[Move, ...]] = {
     "circle": get_args(CircleMove),
     "rectangle": get_args(RectangleMove),
 }
+KEYBOARD = "keyboard"  # in the place of a planner's name, it means that a person plays
 _NARROWEST: dict[Character, float] = {"circle": 79.8, "rectangle": 50.0}  # px across, in the official game
 
 

@@ -12,7 +12,6 @@ from geofriends.launch.bench.folder import Folder, Origins, Settings
 from geofriends.launch.bench.jobs import Job
 from geofriends.launch.bench.rows import Row, Scoring, grouped
 from geofriends.msgs.errors import UserError
-from geofriends.msgs.game import ROLES
 
 
 def settings_of(jobs: Sequence[Job], scoring: Scoring, folder: Path) -> Settings:
@@ -29,15 +28,14 @@ def settings_of(jobs: Sequence[Job], scoring: Scoring, folder: Path) -> Settings
             if fixed or spec.remap:
                 parameters[f"{who}: {spec.name}"] = fixed | spec.remap
         origins.worlds[row.world] = relative(job.world)
-        origins.planners[row.planner] = [
-            relative(composition.planners[r]) for r in ROLES if r in composition.planners
-        ]
+        origins.planners[row.planner] = list(map(relative, composition.players.values()))
         if composition.followers:
             origins.followers[who] = relative(composition.followers[0])
     settings = Settings(
         worlds=sorted(origins.worlds),
         planners=sorted(origins.planners),
         followers=sorted({job.lost.follower for job in jobs} - {""}),
+        participants=sorted({job.lost.participant for job in jobs} - {""}),
         files=sorted(files),
         parameters=parameters,
         score=scoring,
@@ -53,6 +51,7 @@ def joined(old: Folder, now: Settings, jobs: Sequence[Job]) -> Settings:
 
     Another level may bring another character, and with that its planners, files and parameters.
     So those are compared only where the folder has something to compare them with.
+    A study may bring other planners too, since those are its conditions.
     """
     then, kept, asked = old.settings, old.rows.values(), [job.lost for job in jobs]
     characters = {row.character for row in kept} & {row.character for row in asked}
@@ -67,8 +66,8 @@ def joined(old: Folder, now: Settings, jobs: Sequence[Job]) -> Settings:
     planners = [*then.planners, *(f"{name}+{name}" for name in then.planners if is_first)]
     same = {
         "game": all(games.get(row.variant, row.game) == row.game for row in asked),
-        "planners": same_names("planner", planners, now.planners),
-        "followers": same_names("follower", then.followers, now.followers),
+        "planners": bool(now.participants) or same_names("planner", planners, now.planners),
+        "followers": bool(now.participants) or same_names("follower", then.followers, now.followers),
         "files": _same_files(then, now),
         "parameters": _same_by_kind(then, now) if is_first else _same_parameters(old, now, jobs),
         "score": then.score == now.score,
@@ -83,6 +82,7 @@ def joined(old: Folder, now: Settings, jobs: Sequence[Job]) -> Settings:
     return replace(
         now,
         **{name: sorted({*getattr(then, name), *getattr(now, name)}) for name in lists},
+        participants=sorted({*now.participants, *(row.participant for row in kept)} - {""}),
         files=sorted({*now.files, *(entry for entry in then.files if _owner(entry) not in owners)}),
         parameters=now.parameters if is_first else then.parameters | now.parameters,
         origins=Origins(*origins),

@@ -13,7 +13,7 @@ import msgspec
 from msgspec import Struct, field
 
 from geofriends.launch.bench.cells import spreadsheet_text
-from geofriends.launch.bench.rows import Key, Row, Scoring, build_of, key_of
+from geofriends.launch.bench.rows import Key, Row, Scoring, build_of, key_of, person_of
 from geofriends.launch.bench.sheets import Sheet, convert_cells
 from geofriends.launch.graph.summary import Summary
 from geofriends.msgs.errors import UserError
@@ -22,9 +22,10 @@ from geofriends.nodes.runtime.reading import quoted
 FORMAT_VERSION = 4
 COLUMNS = {
     1: (*(name for name in Summary.__struct_fields__ if name != "game"), "error"),
-    3: Row.__struct_fields__[:-1],
-    4: Row.__struct_fields__,
+    3: Row.__struct_fields__[:-2],
+    4: Row.__struct_fields__[:-1],
 }
+_STUDY_COLUMNS = (*COLUMNS[3], "participant", "build")  # format 4, as `gf play` writes it
 _LAST_CELLS = {1: ".*", 3: "{.*}", 4: r"g\w{8}"}  # when they are whole
 _DECIMALS = [each.name for each in msgspec.structs.fields(Row) if each.type is float]
 # What each cell after the world's may begin with.
@@ -46,6 +47,7 @@ class Settings(Struct, kw_only=True):
     worlds: list[str]
     planners: list[str]
     followers: list[str] = []
+    participants: list[str] = []  # it has some if and only if it is a study's
     files: list[str]  # "name hash", after "planner: " if it is a planner's
     parameters: dict[str, dict[str, Any]]  # those that are not swept, by "planner: node"
     score: Scoring
@@ -89,7 +91,8 @@ class Folder:
 
     def __init__(self, path: Path, settings: Settings, to_resume: bool = False) -> None:
         self.path, self.settings, self.builds = path, settings, list(settings.builds)
-        self._columns = COLUMNS[settings.format_version]
+        self._columns = _STUDY_COLUMNS if settings.participants else COLUMNS[settings.format_version]
+        self._participants = {person_of(name): name for name in settings.participants}
         written = (path / "runs.csv").read_bytes() if (path / "runs.csv").exists() else b""
         self.whole = written or f"{','.join(self._columns)}\n".encode()
         self.lines: list[tuple[list[str], Row]] = []  # each row beside its cells as they are in the file
@@ -117,13 +120,15 @@ class Folder:
             raise UserError(f"{path}: no such folder")
         if not (settings := read_settings(path)):
             raise UserError(
-                f"{path} is not a folder of `gf bench --out`: it has no benchmark's settings.json"
+                f"{path} is not a folder of `gf bench` or `gf play`: it has no benchmark's settings.json"
             )
         if not (folder := cls(path, settings)).rows:
             raise UserError(f"{path} has no runs yet")
         return folder
 
     def log_of(self, row: Row) -> Path | None:
+        if row.participant:
+            return next(filter(os.path.isfile, [self.path / "logs" / log_name(row)]), None)
         old = _old_log_name(row)
         names = [log_name(row), old] if self._old_log_names[old.casefold()] == 1 else [log_name(row)]
         logs = (self.path / "failed" / name for name in names if not row.completed)
@@ -146,6 +151,9 @@ class Folder:
         row = convert_cells(({"game": "simulator"} if is_first else {}) | known, Row)
         if not (0 <= row.diamonds <= row.total_diamonds and row.seconds >= 0 and row.time_limit > 0):
             raise ValueError("its diamonds or its times are not possible")
+        if self._participants and not row.participant:
+            raise ValueError("it has no participant")
+        row.participant = self._participants.get(person_of(row.participant), row.participant)
         if is_first:
             row.from_format, row.parameters = 1, _old_parameters(self.settings)
         if "build" not in self._columns:
@@ -206,7 +214,7 @@ def log_name(row: Row) -> str:
     digest = hashlib.sha256(msgspec.json.encode(key_of(row))).hexdigest()[:16]
     world, player = (
         re.sub(r"[^\w.+-]", "_", name.replace(":=", "_")).encode()[:80].decode(errors="ignore")
-        for name in (row.world, row.player)
+        for name in (f"{row.participant}-{row.world}" if row.participant else row.world, row.player)
     )
     return f"{world.lstrip('.-')}-{row.level}-{player}-seed{row.seed}-{digest}.mcap"
 

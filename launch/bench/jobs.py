@@ -18,8 +18,8 @@ from geofriends.launch.graph.description import Description, load_launch
 from geofriends.launch.graph.pairs import is_pair
 from geofriends.launch.graph.params_file import RUN_CHOICES, ParameterFiles
 from geofriends.msgs.errors import UserError
-from geofriends.msgs.game import ROLES, Level, Role, characters_of, role_of
-from geofriends.nodes.agents.registry import Registry, Unplayable
+from geofriends.msgs.game import KEYBOARD, Level, Role, characters_of, role_of
+from geofriends.nodes.agents.registry import Registry, Unplayable, first_planner
 from geofriends.nodes.planner.setup import Settings
 from geofriends.sim.levels.reading import BUNDLED, LevelError, World, load_world
 from geofriends.sim.levels.writing import check_writable
@@ -53,10 +53,12 @@ def make_jobs(
     sweeps: Sweeps | None = None,
     followers: Sequence[str] = (),
     files: ParameterFiles | None = None,
+    with_people: bool = False,
 ) -> list[Job]:
     """Planners × variants × worlds × levels × seeds, less the levels that are refused or cannot be played.
 
     Without a `launch`, each level gets the bundled one for its characters.
+    `with_people` allows the name `keyboard`, and makes it the default, with a partner where one is needed.
     """
     worlds = [
         load_world(s if s in BUNDLED else str(Path(s).expanduser().absolute()))
@@ -74,7 +76,10 @@ def make_jobs(
                 skipped[f"{planner} is two planners, and cannot play the {role} alone"] = None
                 continue
             for name, follower in ({"": ""} | named).items():
-                graphs[role, planner, name] = _description(launch, role, [planner] if planner else [])
+                chosen = planner or (_with_a_person(role) if with_people else "")
+                graphs[role, planner, name] = _description(launch, role, [chosen] if chosen else [])
+                if with_people:
+                    graphs[role, planner, name].seat_people()
                 graphs[role, planner, name].follow_with(follower or None)
     if files and graphs:
         nodes = [spec for each in graphs.values() for spec in each.nodes]
@@ -168,6 +173,10 @@ def _for_official_game(courses: list[_Course], skipped: dict[str, None]) -> Iter
             skipped[str(error)] = None
 
 
+def _with_a_person(role: Role) -> str:
+    return f"{first_planner((), role)}+{KEYBOARD}" if role == "both" else KEYBOARD
+
+
 def _description(launch: Description | None, role: Role, planners: Sequence[str]) -> Description:
     if launch is None:
         return load_launch(role, planners)
@@ -180,9 +189,10 @@ def _lost(world: World, level: Level, composition: Composition, registry: Regist
     return Row(
         world=world.name,
         level=level.number,
-        character=role_of([who for role in composition.planners for who in characters_of(role)]),
+        character=role_of([who for role in composition.players for who in characters_of(role)]),
         planner="+".join(
-            registry.name_of(composition.planners[role]) for role in ROLES if role in composition.planners
+            each if role in composition.people else registry.name_of(each)
+            for role, each in composition.players.items()
         ),
         seed=0,
         completed=False,
@@ -201,4 +211,4 @@ def _lost(world: World, level: Level, composition: Composition, registry: Regist
 
 def _timeout(composition: Composition) -> float:
     planners = (spec for spec in composition.nodes if spec.kind == "planner")
-    return float(max(spec.parameters.get("timeout", Settings().timeout) for spec in planners))
+    return float(max((spec.parameters.get("timeout", Settings().timeout) for spec in planners), default=0))

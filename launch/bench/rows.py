@@ -1,6 +1,8 @@
 """The row that each run of a benchmark leaves."""
 
 import hashlib
+import re
+import unicodedata
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
@@ -20,6 +22,7 @@ class Row(Summary, omit_defaults=True):
     variant: str = ""  # the follower and the swept values, as a label
     parameters: dict[str, Any] = {}  # all that were set or swept, as in circle/controller.pid.kp
     build: str = ""  # what played it; the rows of two builds are never pooled
+    participant: str = ""  # who played by keyboard, in `gf play`
 
     @property
     def player(self) -> str:
@@ -53,11 +56,18 @@ def build_of(code: str, versions: dict[str, str]) -> str:
     return "g" + hashlib.sha256(msgspec.json.encode([code, versions], order="sorted")).hexdigest()[:8]
 
 
-Key = tuple[str, int, str, str, int]
+Key = tuple[str | int, ...]
 
 
 def key_of(row: Row) -> Key:
-    return row.world, row.level, row.planner, row.variant, row.seed
+    """Logs are named by its hash, so a benchmark's has no place for a participant."""
+    return row.world, row.level, row.planner, row.variant, row.seed, *filter(None, [row.participant])
+
+
+def person_of(participant: str) -> str:
+    """The same for P01, p1 and P-01, and for 007 and the 7 that a spreadsheet makes of it."""
+    folded = unicodedata.normalize("NFKC", participant).casefold()
+    return " ".join(re.findall(r"[1-9]\d*|0(?!\d)|[^\d\s_.'-]+", folded))
 
 
 def grouped(items: Iterable[V], key: Callable[[V], K]) -> dict[K, list[V]]:

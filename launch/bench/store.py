@@ -33,11 +33,16 @@ class Store:
         try:
             fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
-            raise UserError(f"another benchmark is writing to {folder}") from None
+            raise UserError(f"another benchmark or game is writing to {folder}") from None
         self._settings, stored = settings_of(jobs, scoring, folder), read_settings(folder)
         if not stored and (found := [name for name in _OURS if os.path.lexists(folder / name)]):
             raise UserError(
                 f"{folder} has a {found[0]}, but no benchmark's settings.json; choose another --out"
+            )
+        if stored and bool(stored.participants) != bool(self._settings.participants):
+            owner = "gf play" if stored.participants else "gf bench"
+            raise UserError(
+                f"{folder} is a folder of `{owner}`; choose another --out, and compare them with `gf report`"
             )
         self._old = old = Folder(folder, stored or self._settings, to_resume=True)
         self.rows = old.rows
@@ -53,7 +58,7 @@ class Store:
         elif size > len(old.whole):
             self._file.truncate(len(old.whole))
         # A variant keeps its label, however its values are spelt or ordered this time.
-        labels = {_variant_of(row): row.variant for row in self.rows.values()}
+        labels = {_variant_of(row): row.variant for row in self.rows.values() if not row.participant}
         for job in jobs:
             job.lost.variant = labels.get(_variant_of(job.lost), job.lost.variant)
 

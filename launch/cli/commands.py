@@ -17,6 +17,7 @@ from geofriends.launch.cli import (
     interface,
     levels,
     planners,
+    play,
     report,
     start,
     topic,
@@ -54,6 +55,7 @@ def _options(
 
 
 app.command()(start.launch)
+app.command()(play.play)
 app.command()(start.run)
 app.command()(levels.levels)
 app.command()(levels.generate)

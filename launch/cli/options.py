@@ -39,8 +39,8 @@ Planners = Annotated[
     typer.Option(
         "--planner",
         metavar="NAME",
-        help="A name from `gf planners`, file.py:Class, or A+B for the circle's and the rectangle's. "
-        "The first plays; repeat it to offer more files.",
+        help="A name from `gf planners`, file.py:Class, `keyboard` for a person, or A+B for the circle's and "
+        "the rectangle's. The first plays; repeat it to offer more files.",
         autocompletion=planner_names,
     ),
 ]

@@ -19,7 +19,9 @@ class Format(StrEnum):
 
 
 def report(
-    paths: Annotated[list[Path], typer.Argument(metavar="DIR...", help="Folders of `gf bench --out`.")],
+    paths: Annotated[
+        list[Path], typer.Argument(metavar="DIR...", help="Folders of `gf bench` or `gf play`.")
+    ],
     baseline: Annotated[
         str | None,
         typer.Option(metavar="NAME", help="The player to compare the others with.", show_default="the first"),

@@ -38,7 +38,7 @@ from geofriends.launch.graph.params_file import FOR_PROGRAMS, ParameterFiles
 from geofriends.launch.graph.summary import Summary
 from geofriends.msgs.bus.directory import Directory
 from geofriends.msgs.errors import UserError, already_exists, explain, print_traceback, unknown
-from geofriends.msgs.game import GAMES, ROLES, Role, characters_of
+from geofriends.msgs.game import ROLES, Role, characters_of
 from geofriends.msgs.graph import Crash, NodeSpec
 from geofriends.nodes.runtime.kinds import KINDS, PER_CHARACTER, make_node
 from geofriends.nodes.runtime.reading import quoted
@@ -85,15 +85,16 @@ def launch(
     from geofriends.launch.graph.launcher import run_launch
 
     description = load_launch(what, planner or ())
+    description.seat_people()
     description.follow_with(follower)
     if record is not None:
         if Path(record).expanduser().exists() and not overwrite:
             raise already_exists(record)
-        _add(description, "recorder")
+        description.add("recorder")
     elif overwrite and not any(spec.kind == "recorder" for spec in description.nodes):
         raise UserError("--overwrite has no effect without --record")
     if view:
-        _add(description, "viewer")
+        description.add("viewer")
     chosen_here = ["characters", *(["planner"] if planner else [])]  # the launch's agents are its characters
     programs = [program.name for program in description.programs]
     ParameterFiles(params_file).apply(description.nodes, chosen_here, programs)
@@ -118,7 +119,7 @@ def launch(
         chosen.load_level()  # refused before any log is made
 
     def report(summary: Summary) -> None:
-        print(as_json(summary) if json else _sentence(summary), flush=True)
+        print(as_json(summary) if json else summary.sentence(), flush=True)
 
     viewed = any(spec.kind == "viewer" for spec in description.nodes)
     run_launch(description, graph, without or (), stay or viewed, report)
@@ -230,11 +231,6 @@ def _missing_role(kind: str, graph: str) -> Role:
     return next(iter(lacking or playing), "circle")
 
 
-def _add(description: Description, kind: str) -> None:
-    if not any(spec.kind == kind for spec in description.nodes):
-        description.nodes.append(NodeSpec(kind))
-
-
 def _set(
     description: Description,
     flags: Mapping[str, tuple[str, Any]],
@@ -251,14 +247,3 @@ def _set(
     choosers = {spec.name for key in chosen for spec in description.select(key.partition(".")[0])}
     if planners and chosen and len(choosers) == len(description.select("planner")):
         raise UserError(f"--planner and {chosen[-1]} both choose the planner; the first --planner plays")
-
-
-def _sentence(run: Summary) -> str:
-    outcome = f"completed in {run.seconds:g} s" if run.completed else f"out of time at {run.seconds:g} s"
-    player = f"{run.character} with {run.planner}" if run.planner else run.character
-    where = "" if run.game == "simulator" else f", in {GAMES[run.game]}"
-    return (
-        f"{run.world}, level {run.level}, {player}{where}: {outcome}, "
-        f"{run.diamonds} of {run.total_diamonds} diamonds, score {run.score:.0f} "
-        f"(planning took {run.plan_seconds:.2f} s)"
-    )

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from geofriends.launch.graph.description import Description, matches
 from geofriends.msgs.errors import UserError
-from geofriends.msgs.game import Role
+from geofriends.msgs.game import KEYBOARD, ROLES, Character, Role
 from geofriends.msgs.graph import NodeSpec
 from geofriends.nodes.agents.registry import Registry, first_planner, is_file
 from geofriends.nodes.runtime.kinds import PLAYING, make_node
@@ -28,6 +28,13 @@ class Composition(Struct):
     planners: dict[Role, str]
     nodes: list[NodeSpec]
     effects: dict[str, list[str]] = {}  # for each override, the keys of `parameters` that it has set
+    people: list[Character] = []  # the characters that are played by keyboard
+
+    @property
+    def players(self) -> dict[Role, str]:
+        """The planners and the people, in the order of a pair's name."""
+        players = self.planners | dict.fromkeys(self.people, KEYBOARD)
+        return {role: players[role] for role in ROLES if role in players}
 
     @property
     def parameters(self) -> dict[str, Any]:
@@ -105,7 +112,7 @@ def line_up_each(
                     )
                 )
         effects = {key: names for key, names in effects.items() if names}
-        found.append([Composition(planners, own, effects) for own in nodes])
+        found.append([Composition(planners, own, effects, description.people) for own in nodes])
         used |= effects.keys()
     for key in (key for key in choices[0] if key not in used):
         descriptions[0].set_parameters({} if key in refusals else {key: ""})  # names a wrong node
@@ -125,7 +132,7 @@ def _targets(
             refusals.setdefault(key, error)
             continue
         if targets[key][0] in _CHOSEN:
-            raise UserError(f"{key} is chosen by the benchmark or the picture; see --help for its options")
+            raise UserError(f"{key} is chosen by the command itself; see --help for its options")
     return targets
 
 
@@ -135,7 +142,7 @@ def _playing(description: Description) -> Iterable[NodeSpec]:
     needed = {"/simulator", *(f"/{role}/{kind}" for role in agents for kind in ("planner", "controller"))}
     if description.programs or "/player" in names:
         raise UserError("only `gf launch` can run a launch file's programs or player")
-    if not agents:
+    if not (agents or description.people):
         raise UserError("the launch file has no agent")
     if missing := sorted(needed - names):
         raise UserError(f"the launch file has no {missing[0]}")

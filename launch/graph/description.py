@@ -12,7 +12,7 @@ from msgspec import Meta, Struct, field
 from geofriends.launch.graph.pairs import is_pair, singly
 from geofriends.msgs.errors import UserError, unknown
 from geofriends.msgs.files import contents
-from geofriends.msgs.game import CHARACTERS, ROLES, characters_of
+from geofriends.msgs.game import CHARACTERS, KEYBOARD, ROLES, Character, characters_of
 from geofriends.msgs.graph import NodeSpec
 from geofriends.nodes.runtime.kinds import KINDS, PER_CHARACTER, make_node
 from geofriends.nodes.runtime.parameters import Parameters, short_name
@@ -71,6 +71,27 @@ class Description(Struct, forbid_unknown_fields=True):
             first = offered[1 if paired and spec.character == "rectangle" else 0]
             spec.planners = tuple(dict.fromkeys([first, *offered, *spec.planners]))
             spec.parameters.pop("planner", None)
+
+    def add(self, kind: str) -> NodeSpec:
+        """The node of this kind, which is added if there is none."""
+        if not any(spec.kind == kind for spec in self.nodes):
+            self.nodes.append(NodeSpec(kind))
+        return self.select(kind)[0]
+
+    def seat_people(self) -> None:
+        """An agent named `keyboard` has no nodes. The viewer holds its characters instead."""
+        roles = {spec.character for spec in self.nodes if spec.character and spec.planners[:1] == (KEYBOARD,)}
+        if people := [who for who in CHARACTERS if roles & {who, "both"}]:
+            self.nodes = [spec for spec in self.nodes if spec.character not in roles]
+            self.add("viewer").parameters["keyboard"] = people
+        for spec in self.nodes:
+            spec.planners = tuple(each for each in spec.planners if each != KEYBOARD)
+
+    @property
+    def people(self) -> list[Character]:
+        """The characters that `seat_people` has given to the keyboard."""
+        viewers = (spec for spec in self.nodes if spec.kind == "viewer")
+        return [who for spec in viewers for who in CHARACTERS if who in spec.parameters.get("keyboard", ())]
 
     def follow_with(self, follower: str | None) -> None:
         """As `--follower` does: every controller gets it."""
@@ -193,7 +214,7 @@ def load_launch(source: str, planners: Sequence[str]) -> Description:
 def _is_team(planners: Sequence[str]) -> bool:
     from geofriends.nodes.agents.registry import Registry, first_planner
 
-    if is_pair(first := first_planner(planners, "both")):
+    if is_pair(first := first_planner(planners, "both")) or first == KEYBOARD:
         return False
     registry = Registry([first])
     return "both" in registry.planners[registry.name_of(first)].characters

@@ -86,7 +86,7 @@ def run_launch(
     with Supervisor(graph, progress.say) as supervisor:
         supervisor.spawn([*started.nodes, *started.programs])
         bus = Bus(graph, LAUNCHER, [topics.CRASH], watched)
-        with bus, _sparing_old_log(started, bus, progress), _announcing_crash(bus):
+        with bus, _sparing_old_log(started, bus, progress), announcing_crash(bus):
             programs = Programs(supervisor, bus, progress.say)
             supervisor.start(programs.joining)
             for spec in description.nodes:
@@ -118,7 +118,7 @@ def run_launch(
 
 
 @contextlib.contextmanager
-def _announcing_crash(bus: Bus) -> Iterator[None]:
+def announcing_crash(bus: Bus) -> Iterator[None]:
     """Before the recorder and the viewer are stopped."""
     try:
         yield

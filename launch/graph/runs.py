@@ -1,6 +1,6 @@
 """Plays one level with the nodes of a launch, in this process."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from geofriends.launch.graph.summary import Summariser, Summary
 from geofriends.msgs.errors import FatalError
-from geofriends.msgs.game import Result, Role, characters_of
+from geofriends.msgs.game import Character, Result, Role, characters_of
 from geofriends.msgs.graph import NodeSpec
 from geofriends.nodes.runtime.local import LocalGraph, Tap
 from geofriends.nodes.runtime.reading import quoted
@@ -25,6 +25,18 @@ def local_graph(
 ) -> LocalGraph:
     """`nodes` are a launch's, or else an agent for each planner. Keywords are parameters, by node kind."""
     characters = [who for role in planners for who in characters_of(role)]
+    return LocalGraph(specs_for(world, level, characters, planners, seed, nodes, parameters), tap)
+
+
+def specs_for(
+    world: str,
+    level: int,
+    characters: Sequence[Character],
+    planners: Mapping[Role, str],
+    seed: int,
+    nodes: Iterable[NodeSpec],
+    parameters: Mapping[str, Mapping[str, Any]],
+) -> list[NodeSpec]:
     usual = [NodeSpec(kind, role) for role in planners for kind in ("planner", "controller")]
     chosen = {"world": quoted(world), "level": level, "seed": seed, "characters": characters, "speed": "max"}
     specs = []
@@ -33,7 +45,7 @@ def local_graph(
         specs.append(
             replace(spec, parameters=values, planners=(planners[spec.character],) if spec.character else ())
         )
-    return LocalGraph(specs, tap)
+    return specs
 
 
 def play(graph: LocalGraph) -> Summary:

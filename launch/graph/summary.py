@@ -7,11 +7,20 @@ from msgspec.structs import replace
 
 from geofriends.msgs import topics
 from geofriends.msgs.agent import Plan
-from geofriends.msgs.game import CHARACTERS, ROLES, Character, GameName, Result, Role, characters_of, role_of
+from geofriends.msgs.game import (
+    CHARACTERS,
+    GAMES,
+    KEYBOARD,
+    ROLES,
+    Character,
+    GameName,
+    Result,
+    Role,
+    characters_of,
+    role_of,
+)
 from geofriends.msgs.graph import NodeSpec
 from geofriends.msgs.roster import remapping
-
-_PERSON = "keyboard"  # in the place of a planner's name
 
 
 class Summary(Struct):
@@ -32,6 +41,22 @@ class Summary(Struct):
     plan_seconds: float
     play_seconds: float
     game: GameName
+
+    def sentence(self) -> str:
+        outcome = (
+            f"completed in {self.seconds:g} s" if self.completed else f"out of time at {self.seconds:g} s"
+        )
+        player = f"{self.character} with {self.planner}" if self.planner else self.character
+        where = "" if self.game == "simulator" else f", in {GAMES[self.game]}"
+        planning = (
+            f" (planning took {self.plan_seconds:.2f} s)"
+            if set(self.planner.split("+")) != {KEYBOARD}
+            else ""
+        )
+        return (
+            f"{self.world}, level {self.level}, {player}{where}: {outcome}, "
+            f"{self.diamonds} of {self.total_diamonds} diamonds, score {self.score:.0f}{planning}"
+        )
 
 
 class Summariser:
@@ -64,8 +89,8 @@ class Summariser:
         for character in result.teleop_frames:
             role: Role = "both" if "both" in names else character
             by_hand = all(result.teleop_frames.get(who) == result.frame for who in characters_of(role))
-            planner = names.get(role, "").removesuffix(f" and {_PERSON}")
-            names[role] = _PERSON if by_hand or planner in ("", _PERSON) else f"{planner} and {_PERSON}"
+            planner = names.get(role, "").removesuffix(f" and {KEYBOARD}")
+            names[role] = KEYBOARD if by_hand or planner in ("", KEYBOARD) else f"{planner} and {KEYBOARD}"
         held = 0.0 if self._realtime else sum(plan.wall_seconds for _, plan in plans if plan.frame > 0)
         return Summary(
             world=result.world,

@@ -76,7 +76,7 @@ def in_order(rows: Iterable[Row]) -> list[Row]:
 def _order(row: Row) -> tuple[object, ...]:
     parts = re.split(r"(?<==)(-?\d+\.?\d*(?:[eE][-+]?\d+)?)", row.variant)
     variant = [float(part) if index % 2 else part for index, part in enumerate(parts)]
-    return row.planner, variant, -row.from_format, row.build, row.world, row.level, row.seed
+    return row.planner, variant, -row.from_format, row.build, row.world, row.level, row.seed, row.participant
 
 
 def find_player(name: str, runs: Sequence[Run]) -> str:

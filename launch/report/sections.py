@@ -7,7 +7,7 @@ from typing import Any
 from geofriends.launch.bench.rows import grouped
 from geofriends.launch.report.differences import Difference
 from geofriends.launch.report.markup import Document, Table
-from geofriends.launch.report.stats import Estimate, wilson
+from geofriends.launch.report.stats import Estimate
 from geofriends.launch.report.table import Line
 from geofriends.launch.report.worst import Worst
 from geofriends.msgs.game import GAMES
@@ -19,8 +19,12 @@ _ON_RESULTS = (
     "totals add up the levels' means."
 )
 _ON_DIFFERENCES = (
-    "Differences are paired by level and seed. A total is about these levels, and the line per level is "
+    "Agents are paired by level and seed. A total is about these levels, and the line per level is "
     "about others like them. The p-values are two-sided, and not corrected for their number."
+)
+_ON_PEOPLE = (
+    "Where people played, they are the sample: each counts once on a level, with the mean of their runs, "
+    "and once in a total. One person alone gives no interval for a mean."
 )
 
 
@@ -45,6 +49,7 @@ def document(
             sums = [_difference(each, levels) for each in compared if isinstance(each.level, str)]
             tables.append(Table(title, _DIFFERENCES, rows, sums))
     method = [_ON_RESULTS, _ON_DIFFERENCES] if differences else [_ON_RESULTS]
+    method += [_ON_PEOPLE] if any(line.people for line in lines) else []
     return Document(tables, [*method, *notes], list(map(_outcome, worst)))
 
 
@@ -52,9 +57,14 @@ def records(
     lines: Sequence[Line], differences: Sequence[Difference], worst: Sequence[Worst], notes: Sequence[str]
 ) -> Iterator[dict[str, Any]]:
     for line in lines:
-        share = wilson(line.completed or 0, line.runs) if line.runs else None
         level = "total" if line.level is None else line.level
-        yield {"kind": "result", **_plain(line), "level": level, "completed_interval": share}
+        yield {
+            "kind": "result",
+            **_plain(line),
+            "level": level,
+            "completed_interval": line.completed_interval,
+            "people": len(line.people),
+        }
     yield from ({"kind": "difference", **_plain(each)} for each in differences)
     for each in worst:
         run, replay = each.run, {"log": each.log and str(each.log), "command": each.command}
@@ -73,9 +83,9 @@ def _plain(line: Line | Difference) -> dict[str, Any]:
 
 def _result(line: Line, levels: int) -> list[str]:
     completed = "?"
-    if line.runs and line.completed is not None:
-        low, high = wilson(line.completed, line.runs)
-        completed = f"{line.completed}/{line.runs} ({low:.0%}–{high:.0%})"
+    if share := line.completed_interval:
+        people = {0: "", 1: " by 1 person"}.get(len(line.people), f" by {len(line.people)} people")
+        completed = f"{line.completed}/{line.runs}{people} ({share[0]:.0%}–{share[1]:.0%})"
     return [
         "total" if line.level is None else str(line.level),
         line.player if line.level is not None else _over(line, levels),
@@ -93,10 +103,10 @@ def _difference(each: Difference, levels: int) -> list[str]:
         str(each.level),
         each.player if isinstance(each.level, int) else _over(each, levels),
         each.game,
-        str(each.levels if each.level == "per level" else each.pairs),
+        str(each.levels if each.level == "per level" else each.pairs or "none"),
         *_change(each.seconds, 2),
         *_change(each.score, 1),
-        "" if each.level == "per level" else f"{each.gained}/{each.lost}",
+        "" if each.level == "per level" or not each.pairs else f"{each.gained}/{each.lost}",
         _p(each.completed_p),
     ]
 
@@ -129,4 +139,5 @@ def _outcome(worst: Worst) -> tuple[str, str]:
     failure = row.error or f"failed with {row.diamonds} of {row.total_diamonds} diamonds"
     what = f"took {row.seconds:g} of {row.time_limit:g} s" if row.completed else failure
     where = f"{run.world}, level {row.level}, seed {row.seed}, in {GAMES[row.game]}"
-    return f"{run.player} on {where}: {what}", str(worst.log or worst.command)
+    who = f"{run.player}, played by {row.participant}," if row.participant else run.player
+    return f"{who} on {where}: {what}", str(worst.log or worst.command)

@@ -5,8 +5,8 @@ docs/bench.md gives the method, and benchmarks/intervals.py measures it.
 
 import math
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from operator import add
 from statistics import NormalDist, fmean
@@ -39,6 +39,9 @@ class _Error:
             (down, up),
         )
 
+    def __neg__(self) -> "_Error":
+        return replace(self, third=-self.third, steps=self.steps[::-1])
+
     def margin(self, chance: float, up: bool) -> float:
         """From the mean to one end of the interval that misses with this chance."""
         from scipy.special import stdtrit
@@ -65,6 +68,11 @@ class Estimate:
         error = self.error + other.error if self.error and other.error else None
         return Estimate(self.mean + other.mean, error, (least, most), (low, high))
 
+    def __sub__(self, other: "Estimate") -> "Estimate":
+        """Of independent samples."""
+        (least, most), (low, high) = other.possible, other.reach
+        return Estimate(-other.mean, other.error and -other.error, (-most, -least), (-high, -low)) + self
+
     @cached_property
     def interval(self) -> Interval | None:
         if not self.error:
@@ -87,6 +95,32 @@ class Estimate:
         if excess(0) >= 0:
             return 1.0
         return float(10 ** brentq(excess, -15, 0, xtol=1e-9)) if excess(-15) > 0 else 0.0
+
+
+@dataclass(frozen=True)
+class _OverPeople(Estimate):
+    """The same people play many levels, so in a sum it is each person's pull on the means that adds up."""
+
+    pulls: Mapping[str, float] = field(default_factory=dict)  # their squares add up to the mean's variance
+
+    def __add__(self, other: Estimate) -> Estimate:
+        assert isinstance(other, _OverPeople)
+        total = super().__add__(other)
+        pulls = {
+            who: self.pulls.get(who, 0) + other.pulls.get(who, 0) for who in {**self.pulls, **other.pulls}
+        }
+        error = None
+        if total.error and self.error and other.error:
+            people, variance = min(self.error.runs, other.error.runs), sum(each**2 for each in pulls.values())
+            error = _Error(people, variance, variance**2 / (people - 1), 0, 0, total.error.steps)
+        return _OverPeople(total.mean, error, total.possible, total.reach, pulls)
+
+
+def over_people(mean: Estimate, people: Iterable[str], values: Sequence[float]) -> Estimate:
+    """The `mean` of these people's `values`, ready to be added to another level's, if there are any."""
+    scale = math.sqrt(len(values) * (len(values) - 1)) or 1
+    pulls = {who: (value - mean.mean) / scale for who, value in zip(people, values, strict=False)}
+    return _OverPeople(mean.mean, mean.error, mean.possible, mean.reach, pulls) if pulls else mean
 
 
 def estimate(
@@ -125,9 +159,10 @@ class Figure:
     """One figure of a level's runs. A loss may make it as bad as `worst`, and no win makes it beat `best`."""
 
     values: Sequence[float]
-    completed: Sequence[bool]
+    completed: Sequence[float]
     worst: float
     best: float
+    people: Sequence[str] = ()  # if people played, each value is one person's mean
 
     @property
     def reach(self) -> Interval:
@@ -137,14 +172,17 @@ class Figure:
 
     def mean(self) -> Estimate:
         least, most = sorted((self.worst, self.best))
-        return estimate(self.values, (least, most), self.reach, self.completed)
+        return over_people(
+            estimate(self.values, (least, most), self.reach, self.completed), self.people, self.values
+        )
 
     def less(self, base: "Figure") -> Estimate:
         """The mean difference from the runs that these are paired with."""
         values = [round(own - other, 9) for own, other in zip(self.values, base.values, strict=True)]
         outcomes = [own - other for own, other in zip(self.completed, base.completed, strict=True)]
         (low, high), (base_low, base_high), most = self.reach, base.reach, abs(self.best - self.worst)
-        return estimate(values, (-most, most), (low - base_high, high - base_low), outcomes)
+        mean = estimate(values, (-most, most), (low - base_high, high - base_low), outcomes)
+        return over_people(mean, self.people, values)
 
 
 def per_level(levels: Sequence[Estimate]) -> Estimate:
@@ -161,9 +199,9 @@ def sign_test(above: int, below: int) -> float:
     return min(1.0, 2 * float(bdtr(min(above, below), above + below, 0.5)))
 
 
-def wilson(completed: int, runs: int) -> Interval:
-    """The interval of a share, which stays honest at none and at all."""
-    from scipy.stats import binomtest
-
-    low, high = binomtest(completed, runs).proportion_ci(method="wilson")
-    return float(low), float(high)
+def wilson(completed: float, runs: int) -> Interval:
+    """The interval of a share, which stays honest at none and at all. A person may have completed a part."""
+    square = _NORMAL.inv_cdf(_CHANCE / 2) ** 2
+    margin = math.sqrt(square * (completed * (runs - completed) / runs + square / 4))
+    low, high = ((completed + square / 2 + side * margin) / (runs + square) for side in (-1, 1))
+    return low if completed else 0.0, high if completed < runs else 1.0

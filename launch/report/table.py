@@ -7,8 +7,9 @@ from operator import add
 from typing import Any
 
 from geofriends.launch.bench.rows import grouped
+from geofriends.launch.report.people import by_person, samples
 from geofriends.launch.report.players import Run
-from geofriends.launch.report.stats import Estimate, Figure, estimate
+from geofriends.launch.report.stats import Estimate, Figure, Interval, estimate, over_people, wilson
 
 _SUMMED = "runs completed diamonds total_diamonds seconds score planning crashed levels"
 
@@ -30,6 +31,14 @@ class Line:
     crashed: int = 0  # runs lost to a crash or a hang of the agent
     game: str | None = None
     levels: int = 1
+    people: tuple[str, ...] = ()  # who played by keyboard, as `person_of` knows them
+
+    @property
+    def completed_interval(self) -> Interval | None:
+        if not self.runs or self.completed is None:
+            return None
+        sample = len(self.people) or self.runs
+        return wilson(self.completed * sample / self.runs, sample)
 
 
 def measured(runs: Iterable[Run]) -> list[Line]:
@@ -44,11 +53,12 @@ def figure(runs: Sequence[Run], name: str) -> Figure:
         "charged_seconds": (row.time_limit, 0),
         "score": (0, scoring.best(row)),
     }[name]
-    return Figure([getattr(run.row, name) for run in runs], [run.row.completed for run in runs], worst, best)
+    return Figure(samples(runs, name), samples(runs, "completed"), worst, best, list(by_person(runs)))
 
 
 def _line(runs: Sequence[Run]) -> Line:
     first, rows = runs[0], [run.row for run in runs]
+    people, planning = tuple(by_person(runs)), samples(runs, "plan_seconds")
     return Line(
         first.world,
         first.row.level,
@@ -59,9 +69,10 @@ def _line(runs: Sequence[Run]) -> Line:
         total_diamonds=first.row.total_diamonds,
         seconds=figure(runs, "charged_seconds").mean(),
         score=figure(runs, "score").mean(),
-        planning=estimate([row.plan_seconds for row in rows]),
+        planning=over_people(estimate(planning), people, planning),
         crashed=sum(bool(row.error) for row in rows),
         game=first.row.game,
+        people=people,
     )
 
 
@@ -88,4 +99,5 @@ def with_totals(lines: Sequence[Line]) -> list[Line]:
 def _total(lines: Sequence[Line]) -> Line:
     columns = {name: [getattr(line, name) for line in lines] for name in _SUMMED.split()}
     sums: Any = {name: None if None in values else reduce(add, values) for name, values in columns.items()}
-    return replace(lines[0], level=None, **sums)
+    people = tuple(dict.fromkeys(who for line in lines for who in line.people))
+    return replace(lines[0], level=None, people=people, **sums)

@@ -14,7 +14,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from geofriends.msgs.errors import UserError, unknown
-from geofriends.msgs.game import ROLES, Role
+from geofriends.msgs.game import KEYBOARD, ROLES, Role
 from geofriends.nodes.agents.loading.generators import GlobalGenerators
 from geofriends.nodes.agents.planner import Planner
 from geofriends.nodes.agents.plugin import FollowerPlugin, Plugin, load_follower, load_planner, split_spec
@@ -42,7 +42,7 @@ class Registry:
         self.own_follower = load_follower(*split_spec(follower), follower, role) if follower else None
         self.plugins = _bundled() | _installed(role)
         files = {spec: load_planner(*split_spec(spec), spec, role) for spec in filter(is_file, named)}
-        self.files = _name_apart(files, taken=self.plugins)  # their names, by what named them
+        self.files = _name_apart(files, taken=[*self.plugins, KEYBOARD])  # their names, by what named them
         self.plugins |= {self.files[spec]: plugin for spec, plugin in files.items()}
 
     @property
@@ -134,6 +134,10 @@ class Registry:
         name = self.files.get(spec, spec)
         if name in self.plugins:
             return name
+        if name == KEYBOARD:
+            raise UserError(
+                f"{KEYBOARD} is a person, and can be chosen only as `gf play` or `gf launch` starts"
+            )
         if is_file(name):
             raise UserError(f"{spec} was not named at the start; pass it as a further --planner")
         raise unknown("planner", name, self.plugins)

@@ -3,6 +3,7 @@
 import queue
 import threading
 import time
+from collections.abc import Sequence
 from typing import Annotated
 
 from msgspec import Meta, Struct
@@ -35,7 +36,9 @@ class Drive(Struct, tag="drive"):
 
 
 class Live:
-    def __init__(self) -> None:
+    def __init__(self, keyboard: Sequence[Character] = ()) -> None:
+        """The page takes the characters in `keyboard` as it opens."""
+        self._keyboard = keyboard
         self.feed = Feed()
         self.graph = b""  # the entry that says how the nodes stand now
         self.commands: queue.SimpleQueue[tuple[Tab, Call | Drive]] = queue.SimpleQueue()
@@ -46,7 +49,7 @@ class Live:
     def serve(self, tab: Tab) -> None:
         self.tabs.add(tab)
         try:
-            tab.send([setup_entry(now=time.time())])
+            tab.send([setup_entry(now=time.time(), keyboard=self._keyboard)])
             position, graph, closing = 0, b"", False
             while not closing:
                 if command := tab.receive(Call | Drive, _BATCH):

@@ -1,16 +1,12 @@
 """The viewer node: shows a graph or a log in a browser, and passes on what the person does there."""
 
 import contextlib
-import os
-import sys
-import threading
 import time
-import webbrowser
 from collections.abc import Iterable
 from typing import Annotated
 
 import psutil
-from msgspec import Meta, Struct
+from msgspec import Meta
 
 from geofriends.msgs import topics
 from geofriends.msgs.bus.bus import Bus
@@ -30,7 +26,7 @@ from geofriends.nodes.viewer.monitor import GraphMonitor
 from geofriends.nodes.viewer.narrator import Narrator
 from geofriends.nodes.viewer.recording import Recording
 from geofriends.nodes.viewer.replies import ReplyOrder
-from geofriends.nodes.viewer.server import Server
+from geofriends.nodes.viewer.server import Server, Serving
 from geofriends.nodes.viewer.stall import Stall
 from geofriends.nodes.viewer.tab import Tab
 
@@ -43,10 +39,9 @@ _CALLABLE = (
 )
 
 
-class Settings(Struct):
+class Settings(Serving):
     log: Annotated[str, Meta(description="A recording to show instead of the graph")] = ""
-    port: Annotated[int, Meta(ge=0, le=65535, description="On loopback; 0 takes any that is free")] = 0
-    browser: Annotated[bool, Meta(description="Whether to open the page")] = True
+    keyboard: Annotated[tuple[Character, ...], Meta(description="Those that an open page plays")] = ()
     lifespan: Annotated[float, Meta(gt=0, description="Seconds that a click may wait for its node")] = 5.0
 
 
@@ -56,7 +51,7 @@ class ViewerNode(Node):
     def __init__(self, spec: NodeSpec) -> None:
         super().__init__(spec, {"": Settings()})
         self._settings: Settings = self.parameters.groups[""]
-        self._live, self._narrator, self._monitor = Live(), Narrator(), GraphMonitor()
+        self._live, self._narrator, self._monitor = Live(self._settings.keyboard), Narrator(), GraphMonitor()
         self._stall = Stall(self._monitor, self._narrator.roster)
         self._replies_in_order = ReplyOrder()
         self._calls = Calls(self._settings.lifespan)
@@ -80,7 +75,7 @@ class ViewerNode(Node):
     def start(self) -> None:
         self.log.warning("watch at %s", self._server.url)
         if self._settings.browser:
-            threading.Thread(target=self._open_browser, daemon=True).start()
+            self._server.open_browser(self.log)
         if not self._settings.log:
             self.port.set_alarm(0)
 
@@ -172,14 +167,6 @@ class ViewerNode(Node):
         self.port.publish(topic, message)
         assert message.header
         self._on_packet(Packet(topic.name, b"", message, message.header))
-
-    def _open_browser(self) -> None:
-        # With no display, `webbrowser` would take over the terminal with a text browser.
-        variables = ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER")
-        display = sys.platform != "linux" or any(os.environ.get(name) for name in variables)
-        if not (display and webbrowser.open(self._server.url)):
-            tunnel = f"ssh -L {self._server.port}:127.0.0.1:{self._server.port}"
-            self.log.warning("found no browser; open that address yourself (from elsewhere, by %s)", tunnel)
 
 
 def _activities(bus: Bus) -> dict[str, str]:

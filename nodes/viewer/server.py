@@ -7,12 +7,17 @@ to a halted node would use up.
 import errno
 import logging
 import mimetypes
+import os
 import secrets
+import sys
 import threading
+import webbrowser
 from collections.abc import Callable
 from http import HTTPStatus
 from pathlib import Path
+from typing import Annotated
 
+from msgspec import Meta, Struct
 from websockets.datastructures import Headers
 from websockets.exceptions import ConnectionClosed
 from websockets.http11 import Request, Response
@@ -32,11 +37,19 @@ _HEADERS = {
 }
 
 
+class Serving(Struct):
+    port: Annotated[int, Meta(ge=0, le=65535, description="On loopback; 0 takes any that is free")] = 0
+    browser: Annotated[bool, Meta(description="Whether to open the page")] = True
+
+
 class Server:
     """The secret in the address keeps out this machine's other users, as Host and Origin do other sites."""
 
-    def __init__(self, talk: Callable[[Tab], None], port: int) -> None:
+    def __init__(self, talk: Callable[[Tab], None], port: int, page: str = "index.html") -> None:
         """`talk` serves one tab, in a thread of its own, until it is closed."""
+        self._files = {name: path for name, path in _PAGE.items() if path.suffix != ".html"} | {
+            "": _PAGE[page]
+        }
         self._talk, self._secret = talk, secrets.token_urlsafe(12)
         silent = logging.Logger("websockets", logging.CRITICAL)  # browsers open connections and drop them
         try:
@@ -56,6 +69,17 @@ class Server:
         self.port: int = self._server.socket.getsockname()[1]
         self.url = f"http://127.0.0.1:{self.port}/{self._secret}/"
         threading.Thread(target=self._server.serve_forever, daemon=True).start()
+
+    def open_browser(self, log: logging.Logger) -> None:
+        def open_page() -> None:
+            # With no display, `webbrowser` would take over the terminal with a text browser.
+            variables = ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER")
+            display = sys.platform != "linux" or any(os.environ.get(name) for name in variables)
+            if not (display and webbrowser.open(self.url)):
+                tunnel = f"ssh -L {self.port}:127.0.0.1:{self.port}"
+                log.warning("found no browser; open that address yourself (from elsewhere, by %s)", tunnel)
+
+        threading.Thread(target=open_page, daemon=True).start()
 
     def close(self) -> None:
         self._server.shutdown()
@@ -83,7 +107,7 @@ class Server:
             return _response(HTTPStatus.FOUND, b"", Location=f"/{secret}/")
         if name == "socket":
             return None
-        if path := _PAGE.get(name or "index.html"):
+        if path := self._files.get(name):
             return _response(HTTPStatus.OK, path.read_bytes(), mimetypes.guess_type(path)[0])
         return _response(HTTPStatus.NOT_FOUND, b"The viewer has no such file")
 

@@ -96,7 +96,7 @@ def test_two_copies_of_a_follower_are_named_apart(tmp_path):
         (["simulator.noise:=0,1", "controller.kp:=5,1,5.0"], {}, "controller.kp has the value 5 twice"),
         (["controller.kp:=1,-1"], {}, "kp cannot be -1"),
         (["controller.pk:=1,2"], {}, "no parameter named 'pk'"),
-        (["simulator.seed:=1,2"], {}, "chosen by the benchmark"),
+        (["simulator.seed:=1,2"], {}, "chosen by the command"),
         (["controller.kp:=1", "controller.kp:=2"], {}, "swept twice"),
         (["controller.kp:=1", "circle/controller.pid.kp:=2"], {}, "sets it too"),
         (["controller.kp:=1,2"], {"overrides": {"controller.kp": "3"}}, "both swept and set"),

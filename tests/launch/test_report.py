@@ -1,6 +1,7 @@
 """`gf report`, on folders that are written here without playing."""
 
 import csv
+import itertools
 import json
 import math
 import random
@@ -49,7 +50,9 @@ def folder(
                 won, score = bool(each), round(100 + bonus * (1 - each / LIMIT)) if each else 0
                 outcome = won, int(won), 1, each or 3.0, LIMIT, 1, score, 0.1, 0.1, game
                 row = Row("w", level, "circle", planner, seed, *outcome, variant=variant, build=build)
-                writer.writerow(map(as_cell, msgspec.structs.astuple(msgspec.structs.replace(row, **fields))))
+                writer.writerow(
+                    map(as_cell, msgspec.structs.astuple(msgspec.structs.replace(row, **fields))[:-1])
+                )
     return path
 
 
@@ -273,3 +276,56 @@ def test_what_is_no_report_is_refused(tmp_path):
     ):
         with pytest.raises(UserError, match=cause):
             report([path], **options)
+
+
+def study(path, seconds, rounds=1):
+    """`seconds` has each participant's times, by level. Each plays them all alike in every round."""
+    folder(path, [], "racer+keyboard")
+    settings = json.loads((path / "settings.json").read_text()) | {"participants": list(seconds)}
+    (path / "settings.json").write_text(json.dumps(settings))
+    (build,) = msgspec.convert(settings, Settings).builds
+    with (path / "runs.csv").open("w") as stream:
+        (writer := csv.writer(stream)).writerow([*COLUMNS[4], "participant"])
+        for (name, own), seed in itertools.product(seconds.items(), range(rounds)):
+            for level, each in enumerate(own, 1):
+                outcome = True, 1, 1, each, LIMIT, 1, 100, 0.1, 0.1, "simulator"
+                row = Row("w", level, "both", "racer+keyboard", seed, *outcome, build=build, participant=name)
+                writer.writerow(map(as_cell, msgspec.structs.astuple(row)))
+    return path
+
+
+def test_more_runs_by_the_same_people_narrow_no_interval(tmp_path, found, said):
+    times = {"P01": [18.0] * 9, "P02": [19.0] * 9, "P03": [20.0] * 9}
+    once, often = (found("result", study(tmp_path / f"{n}", times, n)) for n in (1, 20))
+    for first, second in zip(once, often, strict=True):
+        assert second["runs"] == 20 * first["runs"]
+        for name in ("seconds", "completed_interval", "people"):
+            assert first[name] == second[name]
+    # Each person is as quick on every level, so nine levels say no more of people than one does.
+    student = reference.t.interval(0.95, 2, 171, 9 / math.sqrt(3))
+    assert once[-1]["seconds"]["interval"][0] == pytest.approx(student[0], abs=0.02)
+    assert once[-1]["completed_interval"] == pytest.approx(stats.wilson(3, 3))
+    assert "27/27 by 3 people" in said(tmp_path / "1")
+    assert found("result", study(tmp_path / "one", {"P01": [5.0, 6.0]}, 9))[-1]["seconds"]["interval"] is None
+
+
+def test_people_are_paired_with_themselves_or_compared_as_groups_also_with_agents(tmp_path, found):
+    before = {f"P{n:02}": [2.0 + n, 3.0 + n] for n in range(12)}
+    after = {f"p{n}": [1.0 + n, 2.5 + n] for n in range(13)}
+    folders = study(tmp_path / "a", before), study(tmp_path / "b", after, rounds=3)
+    *_, paired = found("difference", *folders)
+    assert (paired["level"], paired["pairs"], paired["seconds"]["mean"]) == ("total", 12, -1.5)
+    assert "paired by participant, without the 1 who" in found("note", *folders)[-1]["text"]
+
+    strangers = study(tmp_path / "c", {f"Q{n}": [1.0 + n, 2.5 + n] for n in range(12)})
+    *_, apart = found("difference", folders[0], strangers)
+    assert (apart["pairs"], apart["seconds"]["mean"]) == (0, -1.5)
+    assert (
+        apart["seconds"]["p"]
+        >= reference.ttest_ind(*([2 * n + d for n in range(12)] for d in (0, 1.5))).pvalue
+    )
+    assert apart["seconds"]["interval"][0] < paired["seconds"]["interval"][0]
+
+    *_, agent = found("difference", folders[0], folder(tmp_path / "d", [[2.0] * 10] * 2))
+    assert (agent["player"], agent["pairs"], agent["seconds"]["mean"]) == ("rrt", 0, -12)
+    assert agent["seconds"]["interval"][1] < 0

@@ -16,6 +16,7 @@ let simulator = null; // the id of the one that is running
 const sent = {};
 const controls = {};
 
+export const moveOf = (character) => sent[character];
 export const isDriving = () => driven.length > 0;
 
 function moveFor(character, code) {
@@ -50,19 +51,28 @@ addEventListener("keydown", (event) => {
 addEventListener("keyup", (event) => hold(held.filter((code) => code !== event.code)));
 addEventListener("blur", () => hold([]));
 
-// A new simulator knows nothing of who held a character in the old one.
-export function followSimulator(id) {
+export function drive(characters) {
+  driven = characters;
+  update();
+}
+
+// Each of a character's moves, with the keys that make it while these `characters` are driven.
+export function keysOf(character, characters) {
+  const arrows = character === characters.at(-1) ? [..."←→↑↓"] : [];
+  return Object.entries(KEYS[character]).map(([code, move], i) => [move, [arrows[i], code.slice(3)].filter(Boolean)]);
+}
+
+// A new simulator knows nothing of who held a character in the old one. The page takes its `own` at once.
+export function followSimulator(id, own) {
   if (id === simulator) return;
-  [simulator, driven] = [id, []];
-  hold([]);
+  [simulator, held] = [id, []];
+  drive([]);
+  if (id) drive(own);
 }
 
 // A button that takes the character from its controller and hands it back, and the hint that goes with it.
 export function driveControls(character, label) {
-  const onclick = () => {
-    driven = driven.includes(character) ? driven.filter((each) => each !== character) : [...driven, character];
-    update();
-  };
+  const onclick = () => drive(driven.includes(character) ? driven.filter((each) => each !== character) : [...driven, character]);
   const button = make("button", { id: `drive-${character}`, onclick }, label);
   controls[character] = { button, hint: make("p", { className: "hint" }, HINTS[character]) };
   update();
@@ -71,6 +81,5 @@ export function driveControls(character, label) {
 
 // Hands back the characters that have no button any more.
 export function keepOnly(characters) {
-  driven = driven.filter((character) => characters.includes(character));
-  update();
+  drive(driven.filter((character) => characters.includes(character)));
 }

@@ -48,7 +48,7 @@ function follow(value) {
   showGraph(graph, player.episode?.characters ?? [], Boolean(setup.log));
   if (setup.log) return;
   followNodes(graph.nodes);
-  followSimulator(graph.nodes.find(({ kind, alive }) => kind === "simulator" && alive)?.id ?? null);
+  followSimulator(graph.nodes.find(({ kind, alive }) => kind === "simulator" && alive)?.id ?? null, setup.keyboard);
 }
 
 // Of the nodes that had not crashed, nothing is known any more.
@@ -61,7 +61,7 @@ function stop() {
 function listAgents(episode) {
   const agents = episode?.agentNames(graph.players).map((name) => [name, episode.charactersOf(name)]) ?? [];
   if (!agentsChanged(agents)) return;
-  keepOnly(episode?.characters ?? []);
+  if (episode) keepOnly(episode.characters);
   showGraph(graph, episode?.characters ?? [], Boolean(setup.log));
   insides = agents.map(([name, characters]) => new Inside(name, characters, setup.log ? [] : controlsOf(name, characters)));
   $("agents").replaceChildren(...insides.map((inside) => inside.element));
@@ -70,7 +70,8 @@ function listAgents(episode) {
 
 function controlsOf(agent, characters) {
   const keys = characters.map((each) => driveControls(each, characters.length > 1 ? `Play ${each}` : "Play by keyboard"));
-  return [make("div", { className: "row" }, plannerSelect(agent), ...keys.map(({ button }) => button)), ...keys.map(({ hint }) => hint)];
+  const planners = setup.keyboard.includes(agent) ? [] : [plannerSelect(agent)];
+  return [make("div", { className: "row" }, ...planners, ...keys.map(({ button }) => button)), ...keys.map(({ hint }) => hint)];
 }
 
 function draw(episode, frame) {

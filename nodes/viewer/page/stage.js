@@ -1,7 +1,8 @@
 // Draws the level, the characters and the planners' markers.
 
-import { $, changeDetector, make, sizedContext } from "./dom.js";
+import { $, changeDetector, make } from "./dom.js";
 import { indexAt, statusAt } from "./episode.js";
+import { drawCharacters, drawDiamond, drawDisc, drawObstacles, fitArena, paint } from "./scenery.js";
 
 const LINE = 17; // px of a label
 const hiddenLayers = new Set();
@@ -20,40 +21,18 @@ export function showLayers(episode, onChange) {
 }
 
 export function drawStage(setup, episode, frame) {
-  const { colors, arena, diamond } = setup;
-  const box = $("stage-box");
-  const scale = Math.min(box.clientWidth / arena.width, box.clientHeight / arena.height);
-  const [width, height] = [arena.width * scale, arena.height * scale];
-  Object.assign($("stage").style, { width: `${width}px`, height: `${height}px` });
-  const pen = sizedContext($("stage"), width, height);
+  const { colors, arena } = setup;
+  const pen = fitArena($("stage"), $("stage-box"), setup);
   if (!episode) return;
-  pen.scale(scale, scale);
-  pen.lineJoin = pen.lineCap = "round";
-
   pen.fillStyle = colors.sky;
   pen.fillRect(0, 0, arena.width, arena.height);
   const shown = shownMarkers(episode, frame, colors);
   for (const marker of shown) if (marker.shape === "boxes") drawMarker(pen, marker);
-  for (const color of ["yellow", "green", "black"]) {
-    pen.fillStyle = colors[color];
-    for (const each of episode.level.obstacles.filter((each) => each.color === color)) {
-      const [dx, dy] = [each.width ? 0 : 1, each.height ? 0 : 1]; // a line is drawn 2 px thick
-      pen.fillRect(each.x - dx, each.y - dy, each.width + 2 * dx, each.height + 2 * dy);
-    }
-  }
-  pen.strokeStyle = colors.black;
-  pen.lineWidth = 2 * arena.border;
-  pen.strokeRect(0, 0, arena.width, arena.height);
-
+  drawObstacles(pen, setup, episode.level);
   const state = episode.tracks.at(frame, "State");
-  episode.level.diamonds.forEach(([x, y], i) => {
-    const size = { width: diamond.side, height: diamond.side };
-    drawBox(pen, { x, y, angle: diamond.angle, ...size }, colors[state?.caught[i] ? "caught" : "diamond"]);
-  });
-
+  episode.level.diamonds.forEach((point, i) => drawDiamond(pen, setup, point, colors[state?.caught[i] ? "caught" : "diamond"]));
   for (const marker of shown) if (marker.shape !== "boxes") drawMarker(pen, marker);
-  if (state?.rectangle) drawBox(pen, state.rectangle, colors.rectangle, colors.black);
-  if (state?.circle) drawCircle(pen, state.circle, colors);
+  drawCharacters(pen, setup, state ?? {});
   const placed = [];
   for (const marker of shown) drawLabels(pen, marker, placed);
 }
@@ -71,33 +50,6 @@ function shownMarkers(episode, frame, colors) {
     markers.push({ layer: "trail", shape: "path", points, color: colors[`${character} trail`], size: 3, labels: [] });
   }
   return markers.filter((marker) => !hiddenLayers.has(marker.layer));
-}
-
-function paint(pen, fill, outline, width = 2) {
-  Object.assign(pen, { fillStyle: fill ?? "#0000", strokeStyle: outline ?? "#0000", lineWidth: width });
-  if (fill) pen.fill();
-  if (outline) pen.stroke();
-}
-
-function drawBox(pen, { x, y, width, height, angle }, fill, outline) {
-  pen.save();
-  pen.translate(x, y);
-  pen.rotate(angle);
-  pen.beginPath();
-  pen.roundRect(-width / 2, -height / 2, width, height, 3);
-  paint(pen, fill, outline);
-  pen.restore();
-}
-
-function drawDisc(pen, x, y, radius, fill, outline) {
-  pen.beginPath();
-  pen.arc(x, y, radius, 0, 2 * Math.PI);
-  paint(pen, fill, outline);
-}
-
-function drawCircle(pen, { x, y, radius, angle }, colors) {
-  drawDisc(pen, x, y, radius, colors.circle, colors.black);
-  drawDisc(pen, x + 0.6 * radius * Math.cos(angle), y + 0.6 * radius * Math.sin(angle), radius / 9, colors.black);
 }
 
 function drawMarker(pen, { shape, points, color, size }) {

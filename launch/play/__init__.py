@@ -1,0 +1,1 @@
+"""`gf play`: people play level after level in a browser, alone or with an agent."""
