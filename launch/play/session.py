@@ -16,7 +16,7 @@ _log = logging.getLogger("gf play")
 def play_all(
     jobs: Sequence[Job], study: Study | None, serving: Serving, requests: bool, report: Callable[[Row], None]
 ) -> None:
-    rows = [study and study.row_of(job) for job in jobs]
+    rows = [study.row_of(job) if study else None for job in jobs]
     if study and any(rows):
         _log.info(
             "%s has already played %d of the %d levels", study.participant, sum(map(bool, rows)), len(rows)
