@@ -17,6 +17,7 @@ ABBREVIATIONS: dict[PointType, str] = {
     "jump": "J",
     "double_jump": "DJ",
 }
+LETTERS = {letters: kind.replace("_", " ") for kind, letters in ABBREVIATIONS.items()}  # for a picture's key
 
 _Diamonds = tuple[Annotated[int, Meta(ge=0)], ...]
 

@@ -47,6 +47,7 @@ def draw(
     list_layers: Annotated[
         bool, typer.Option("--list-layers", help="Print the names of the layers, and draw nothing.")
     ] = False,
+    grid: Annotated[bool, typer.Option("--grid", help="Rule the level, and number the lines.")] = False,
     text_size: Annotated[
         int | None,
         typer.Option(
@@ -90,4 +91,4 @@ def draw(
         print_table(("layer", "shows"), figure.layers_of(run).items())
         return
     check_free(output, overwrite)  # planning takes a while
-    formats.save(run, output, shown, frame, text_size, scale)
+    formats.save(run, output, shown, frame, text_size, scale, grid)

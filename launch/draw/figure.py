@@ -1,5 +1,6 @@
 """Composes the layers of a run into pictures."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache
@@ -11,8 +12,9 @@ from geofriends.launch.draw import symbols
 from geofriends.launch.draw.run import Change, Run
 from geofriends.msgs.agent import Marker
 from geofriends.msgs.errors import UserError, unknown
-from geofriends.msgs.game import Point, State, characters_of
+from geofriends.msgs.game import Point, State
 from geofriends.msgs.log.plans import Stint
+from geofriends.msgs.path import LETTERS
 from geofriends.sim import rules
 from geofriends.sim.render.key import Symbol, with_key
 from geofriends.sim.render.lettering import Lettering
@@ -29,6 +31,7 @@ _OF_ANY = {
     "key": "what each symbol means",
     "caption": "the level, who played, and the result",
 }
+_POSE_EVERY = 10  # frames
 _KEY_SHARE = 0.9  # of the labels' size
 
 
@@ -52,8 +55,8 @@ def chosen_layers(run: Run, only: Collection[str] = (), hidden: Collection[str] 
 
 
 class Figure:
-    def __init__(self, run: Run, layers: Collection[str], text_size: float) -> None:
-        self.run, self._layers, self._size = run, layers, text_size
+    def __init__(self, run: Run, layers: Collection[str], text_size: float, grid: bool = False) -> None:
+        self.run, self._layers, self._size, self._is_ruled = run, layers, text_size, grid
         self._frames = [state.frame for state in run.states]
         planners = dict.fromkeys(stint.planner for stint in _plans(run))
         self._styles = {name: index + run.is_recorded for index, name in enumerate(planners)}
@@ -95,10 +98,13 @@ class Figure:
         followers = self._key_of_layers(_follower_markers(self.run, states))
         key |= {f"follower's {layer}": symbol for layer, symbol in followers.items()}
         key |= self._key_of_diamonds(states)
-        lettering = self._lettering(plans, states if len(states) == 1 else [])
+        is_still = len(states) == 1
+        lettering = self._lettering(plans, states if is_still else self.run.states[::_POSE_EVERY])
         for state in states:
             extra = list(_follower_markers(self.run, [state]))
-            yield self._compose(state, self._in_force(state.frame), extra, lettering, key)
+            drawn = self._compose(state, self._in_force(state.frame), extra, lettering, key)
+            drawn.shapes += () if is_still else characters(state)  # labels keep still, so these pass in front
+            yield drawn
 
     def _compose(
         self,
@@ -111,10 +117,10 @@ class Figure:
     ) -> Picture:
         markers = [marker for stint in plans for marker in self._markers_of(stint)]
         markers += self._trails(state)
-        marks = list(under)
+        marks = [*(symbols.grid() if self._is_ruled else ()), *under]
         for change in self._changes(state):
-            at = self._place_of(change)
-            marks += symbols.CHANGES[change.kind][1](at, self._size)
+            for at in self._places_of(change):
+                marks += symbols.CHANGES[change.kind][1](at, self._size)
             if change.kind == "swap":
                 label = f"{change.planner} from {change.frame / rules.FRAMES_PER_SECOND:.1f} s"
                 markers.append(Marker("replans", "dots", [at], COLORS["black"], 0.4 * self._size, [label]))
@@ -149,10 +155,9 @@ class Figure:
     def _changes(self, until: State) -> list[Change]:
         return [each for each in self.run.changes if each.frame <= until.frame and "replans" in self._layers]
 
-    def _place_of(self, change: Change) -> Point:
+    def _places_of(self, change: Change) -> list[Point]:
         state = self.run.states[min(bisect_left(self._frames, change.frame), len(self._frames) - 1)]
-        body = state.body(characters_of(change.role)[0])
-        return body.x, body.y
+        return [(body.x, body.y) for body in map(state.body, self.run.causers(change))]
 
     def _lettering(self, plans: Iterable[Stint], posed: Iterable[State]) -> Lettering:
         """Keeps labels off the lines, the diamonds, and the characters as in `posed`."""
@@ -163,10 +168,11 @@ class Figure:
         paths = [each.points for each in markers if each.shape == "path" and each.layer in self._layers]
         bodies = [state.body(who) for state in posed for who in self.run.level.starts]
         things = [*self.run.level.diamonds, *((body.x, body.y) for body in bodies)]
-        things += map(self._place_of, self._changes(self.run.states[-1]))
+        things += (at for change in self._changes(self.run.states[-1]) for at in self._places_of(change))
         area = list(product(range(-30, 31, 10), repeat=2))
         busy = [(x + across, y + down) for x, y in things for across, down in area]
-        return Lettering(self._size, [*busy, *(point for path in paths for point in along(path, 4))])
+        solids = [*self.run.level.obstacles, *rules.border(thickness=rules.LEFT)]
+        return Lettering(self._size, [*busy, *(point for path in paths for point in along(path, 4))], solids)
 
     def _key_of_run(self, until: State) -> dict[str, Symbol]:
         names = {COLORS[f"{who} trail"]: f"{who}'s trail" for who in self.run.level.starts}
@@ -180,6 +186,14 @@ class Figure:
         for stint in plans:
             layers = self._key_of_layers(stint.markers, self._styles[stint.planner])
             key |= {f"{stint.planner}'s {layer}{note}": symbol for layer, symbol in layers.items()}
+            for marker in stint.markers:
+                if {"labels", marker.layer} <= set(self._layers):
+                    used = (re.sub(r"^\d+ ", "", label) for label in marker.labels)
+                    key |= {
+                        f"{each}: {LETTERS[each]}": symbols.sample([marker])
+                        for each in used
+                        if each in LETTERS
+                    }
         return key
 
     def _key_of_layers(self, markers: Iterable[Marker], style: int = 0) -> dict[str, Symbol]:

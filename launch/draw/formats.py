@@ -29,11 +29,12 @@ def save(
     frame: int | None = None,
     text_size: float | None = None,
     scale: float | None = None,
+    grid: bool = False,
 ) -> None:
     with replacing(path) as draft:
         match suffix := path.suffix.lower():
             case ".svg" | ".png":
-                figure = Figure(run, layers, text_size or TEXT_SIZE)
+                figure = Figure(run, layers, text_size or TEXT_SIZE, grid)
                 still = figure.summary() if frame is None else figure.moment(frame)
                 if suffix == ".svg":
                     draft.write_text(to_svg(still, scale or 1), encoding="utf-8")
@@ -44,7 +45,7 @@ def save(
             case ".gif" if frame is not None:
                 raise UserError("--frame draws a still picture, whose name must end in .png or .svg")
             case ".gif" if len(run.states) > 1:
-                _save_gif(Figure(run, layers, text_size or _GIF_TEXT_SIZE), draft, scale or _GIF_SCALE)
+                _save_gif(Figure(run, layers, text_size or _GIF_TEXT_SIZE, grid), draft, scale or _GIF_SCALE)
             case ".gif":
                 raise UserError("only a log can be animated; record one with `gf launch --record`")
             case _:

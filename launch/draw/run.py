@@ -1,12 +1,14 @@
 """What there is to draw: a level, its states, and who played what on each frame."""
 
+import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import groupby, pairwise
 from typing import Literal
 
-from geofriends.msgs.game import Character, Level, Role, State, characters_of
+from geofriends.msgs.agent import Replan
+from geofriends.msgs.game import CHARACTERS, Character, Level, Role, State, characters_of
 from geofriends.msgs.log.plans import PlanHistory, Setback, Stint
 
 PERSON = "a person"
@@ -32,6 +34,15 @@ class Run:
     plans: dict[Role, PlanHistory] = field(default_factory=lambda: defaultdict(PlanHistory))
     # The frames on which a person chose each character's move.
     by_hand: dict[Character, set[int]] = field(default_factory=lambda: defaultdict(set))
+    requests: list[Replan] = field(default_factory=list)  # a team's, for plans
+
+    def causers(self, change: Change) -> tuple[Character, ...]:
+        """Of a team, the character that its request for the plan names first, or both if it names neither."""
+        reasons = [
+            each.reason for each in self.requests if each.frame <= change.frame and change.role == "both"
+        ]
+        named = [word for word in re.findall(r"\w+", reasons[-1] if reasons else "") if word in CHARACTERS]
+        return (named[0],) if named else characters_of(change.role)
 
     def is_by_hand(self, role: Role, frame: int) -> bool:
         frame = min(frame, self.states[-1].frame - 1)  # no move is chosen on the last

@@ -9,7 +9,7 @@ from geofriends.launch.graph.description import Description, is_launch_file, loa
 from geofriends.launch.graph.pairs import is_pair
 from geofriends.launch.graph.params_file import RUN_CHOICES, ParameterFiles
 from geofriends.launch.graph.runs import local_graph
-from geofriends.msgs.agent import Markers, Plan, Status
+from geofriends.msgs.agent import Markers, Plan, Replan, Status
 from geofriends.msgs.errors import UserError
 from geofriends.msgs.game import ROLES, Level, Role, State, role_of
 from geofriends.msgs.graph import NodeInfo
@@ -100,6 +100,8 @@ def recorded(log: Log, episode: int) -> Run:
             for who in held.moves if run.states else ():
                 run.by_hand[who].add(run.states[-1].frame)
             run.states.append(message)
+        elif isinstance(message, Replan):
+            run.requests.append(message)
         elif isinstance(message, Markers | Plan | Status):
             role = roster.agent_of(packet.topic) or whole
             if role in (whole, *level.starts):

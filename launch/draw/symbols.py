@@ -7,12 +7,14 @@ from msgspec.structs import replace
 
 from geofriends.msgs.agent import Marker
 from geofriends.msgs.game import Character, Circle, Point, Rectangle, State
+from geofriends.sim import rules
 from geofriends.sim.render import picture
 from geofriends.sim.render.key import Symbol
 from geofriends.sim.render.picture import COLORS
-from geofriends.sim.render.shapes import Disc, Line, Polygon, Shape, along, box
+from geofriends.sim.render.shapes import Disc, Line, Polygon, Shape, Text, along, box
 
 RED, BY_HAND = "#d90d0d", "#f76707"
+_RULING = "#6b7a9090"  # seen on the sky and on black
 _DASHES = ((7, 4), (2, 3), (14, 4))  # a dash and a gap, in steps of 2 px
 
 
@@ -43,6 +45,18 @@ CHANGES: dict[str, tuple[str, Symbol]] = {
     "failed": ("failed plan", failed),
     "dropped": ("dropped plan", dropped),
 }
+
+
+def grid() -> Iterator[Shape]:
+    """A line every 50 px, and on the border the coordinate of every second."""
+    for x in range(50, round(rules.RIGHT), 50):
+        yield Line([(x, rules.TOP), (x, rules.FLOOR)], _RULING, 0.7 if x % 100 else 1.6)
+        if x % 100 == 0:
+            yield Text((x, rules.FLOOR + rules.LEFT / 2), str(x), "#ffffff", 18, centered=True)
+    for y in range(50, round(rules.FLOOR), 50):
+        yield Line([(rules.LEFT, y), (rules.RIGHT, y)], _RULING, 0.7 if y % 100 else 1.6)
+        if y % 100 == 0:
+            yield Text((rules.LEFT / 2, y), str(y), "#ffffff", 18, centered=True)
 
 
 def ring(at: Point, radius: float) -> Iterator[Shape]:

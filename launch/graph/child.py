@@ -24,7 +24,7 @@ from geofriends.launch.graph.description import Program
 from geofriends.msgs.errors import UserError, describe_exit, explain, print_traceback
 from geofriends.msgs.graph import NodeSpec
 from geofriends.nodes.runtime import bookmark
-from geofriends.nodes.runtime.kinds import make_node
+from geofriends.nodes.runtime.kinds import PLAYING, make_node
 from geofriends.nodes.runtime.process import ProcessHost
 
 _QUIET = 5.0  # seconds before a node says what it is waiting for: longer than a plan usually takes
@@ -67,6 +67,11 @@ def main(descriptor: str, graph: str) -> int:
             say("ready")
             if _go(orders):
                 host.spin(graph, quiet=_QUIET, on_started=lambda: say("started"), on_failed=hold)
+            if (
+                host.signal and (kind := host.node.spec.kind) in PLAYING
+            ):  # heard only if the launch did not send it
+                advice = f"to stop and start it by yourself, launch with --without {kind}"
+                say(f"error it was stopped by {signal.Signals(host.signal).name}; {advice}")
     except Exception as error:
         if not isinstance(error, UserError):
             print_traceback(error)

@@ -46,9 +46,7 @@ class Run:
         self._summariser = Summariser(self._specs, list(job.level.starts), realtime=True)
         self._agents = {topics.STATUS.under(who): who for who in CHARACTERS if who in agents}
         self._teleop = {who: topics.TELEOP.under(who) for who in people}
-        self._unready = {
-            topic.name for topic in (topics.STATE, *self._agents)
-        }  # until each has had a message
+        self._unready = {topics.STATE.name, *(each.name for each in self._agents)}  # not yet heard
         self._requests: dict[Character, PartnerRequest] = {}
         self._held: dict[Character, Move] = {}
         self._is_running = False

@@ -33,6 +33,7 @@ class Stop(BaseException):
 
 class ProcessHost(Host):
     bus: Bus
+    signal = 0  # the one that has stopped it
 
     def __init__(self, node: Node) -> None:
         super().__init__(node, sender="")
@@ -169,8 +170,8 @@ class ProcessHost(Host):
             if not isinstance(received, Left):
                 newest = received.header.time_ns or time.time_ns()
 
-    def _on_signal(self, *_: object) -> None:
-        self.node.finished = True
+    def _on_signal(self, number: int, _: object) -> None:
+        self.node.finished, self.signal = True, number
         if self.node.interruptible:
             raise Stop
 

@@ -1,4 +1,4 @@
-"""The page's calls to services. No call waits for another, and none is carried out long after its click."""
+"""The page's calls to services. No call waits for another, and no old click disturbs a run."""
 
 import math
 import secrets
@@ -22,7 +22,8 @@ class Calls:
 
     def open(self, tab: Tab, call: Call) -> Request:
         request = Request(id=secrets.token_hex(6), service=call.service, arguments=call.arguments)
-        if not call.service.startswith(_READING):
+        # A planner is deaf for as long as it plans, which is no reason to drop what a person has chosen.
+        if not (call.service.startswith(_READING) or call.node.endswith("/planner")):
             request.lifespan = self._lifespan - max(0.0, time.time() - call.made_at)
             if request.lifespan <= 0:
                 raise UserError(f"the request could not be sent within {self._lifespan:g} s, and was dropped")

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from geofriends.msgs.game import ROLES, characters_of
+from geofriends.msgs.path import LETTERS
 from geofriends.sim import rules
 from geofriends.sim.render.picture import COLORS
 
@@ -46,6 +47,7 @@ def setup_entry(**source: object) -> bytes:
     """The first entry that a tab gets: what the page must know to draw as the game does."""
     setup = {
         "colors": COLORS,
+        "letters": LETTERS,
         "roles": {role: characters_of(role) for role in ROLES},
         "arena": {"width": rules.ARENA_WIDTH, "height": rules.ARENA_HEIGHT, "border": rules.LEFT},
         "diamond": {"side": rules.DIAMOND_SIDE, "angle": rules.DIAMOND_ANGLE},

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from geofriends.msgs.agent import Markers, Plan, Replan, Status
-from geofriends.msgs.game import Character, Clock, Level, Move, Result, Role, State, Teleop
+from geofriends.msgs.game import Character, Clock, Level, Move, Result, Role, State, Teleop, characters_of
 from geofriends.msgs.graph import Crash, NodeInfo, NodeSpec, Reply, Request
 from geofriends.msgs.log.plans import PlanInForce, Proposal
 from geofriends.msgs.log.teleop import HeldMoves
@@ -26,16 +26,20 @@ class _Agent:
     def redraw(self, frame: int) -> Iterator[Entry]:
         if (current := self.plans.current) is not self._drawn:
             self._drawn = current
-            yield fact("Picture", self.name, frame, markers=current.markers if current else [])
+            planner, markers = (current.name[0], current.markers) if current else ("", [])
+            yield fact("Picture", self.name, frame, planner=planner, markers=markers)
 
 
 class Narrator:
     def __init__(self) -> None:
         self.roster = Roster()
-        self._level: Level | None = None
+        self.level: Level | None = None
         self._early: deque[Packet] = deque(maxlen=100)  # messages that may have overtaken their level
         self._changes = ChangeMarks()
-        self._gone: deque[str] = deque(maxlen=100)  # each surviving node tells of the same ending
+        # Those that have spoken in this simulator's time. Survivors tell of any other's ending too late.
+        self._present: set[str] = set()
+        self._gone: deque[str] = deque(maxlen=100)  # whose last messages may still come
+        self._game = ""  # the sender of the level
         self._held = HeldMoves()
         self._forget_episode()
 
@@ -47,19 +51,30 @@ class Narrator:
         for cause in packet.header.causes:
             if isinstance(cause, Event) and cause.kind == "left":
                 yield from self.left(str(cause.value))
+        sender = packet.header.sender
+        if isinstance(message, Level) and sender != self._game:
+            if self._game:
+                yield from self.left(self._game)
+                self._present.clear()
+            self._game = sender
+        if not (sender.startswith("/_") or sender in self._gone):
+            self._present.add(sender)
         if isinstance(message, Level):
             yield from self._begin(message)
-        elif self._level and (message.episode in (0, self._level.episode) or isinstance(message, Crash)):
-            yield from self._tell(packet, self._level)
+        elif self.level and (message.episode in (0, self.level.episode) or isinstance(message, Crash)):
+            yield from self._tell(packet, self.level)
         else:
             self._early.append(packet)
 
     def left(self, sender: str) -> Iterator[Entry]:
-        if sender.startswith("/_") or sender in self._gone or not self._level:
+        if sender not in self._gone:
+            self._gone.append(sender)
+        if sender not in self._present:
             return
-        self._gone.append(sender)
+        self._present.remove(sender)
         self._changes.forget(node := node_name(sender))
-        yield mark("ending", self._frame, f"{node} ended")
+        if self.level:
+            yield mark("ending", self._frame, f"{node} ended")
         for agent in self._agents.values():
             if node == NodeSpec("controller", agent.name).name:
                 agent.plans.add(Status())
@@ -73,7 +88,7 @@ class Narrator:
         self._agents: dict[Role, _Agent] = {}
 
     def _begin(self, level: Level) -> Iterator[Entry]:
-        self._level, early = level, list(self._early)
+        self.level, early = level, list(self._early)
         self._early.clear()
         self._forget_episode()
         yield _as_it_is(level)
@@ -116,14 +131,16 @@ class Narrator:
             yield from agent.redraw(state.frame)
 
     def _on_agent(self, message: Status | Markers | Plan | Replan, agent: _Agent) -> Iterator[Entry]:
+        told: list[Entry] = []
         if isinstance(message, Status):
             yield _as_it_is(message, agent.name)
-            yield from agent.marks.add(message)
+            told += agent.marks.add(message)
             if message.notes:
-                yield fact("Note", agent.name, message.frame, text="; ".join(message.notes))
+                told.append(fact("Note", agent.name, message.frame, text="; ".join(message.notes)))
         elif not isinstance(message, Markers):
-            on_trial = self._changes.is_changing(NodeSpec("planner", agent.name).name)
-            yield from agent.marks.add(message, on_trial)
+            told += agent.marks.add(message, self._changes.is_changing(NodeSpec("planner", agent.name).name))
+        if not self._teleop.keys() >= set(characters_of(agent.name)):  # or it plays on, to no effect
+            yield from told
         if not isinstance(message, Replan):
             agent.plans.add(message)
         if isinstance(message, Status | Plan):

@@ -3,6 +3,7 @@
 import contextlib
 import time
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Annotated
 
 import psutil
@@ -10,9 +11,10 @@ from msgspec import Meta
 
 from geofriends.msgs import topics
 from geofriends.msgs.bus.bus import Bus
+from geofriends.msgs.bus.directory import Card
 from geofriends.msgs.errors import UserError
-from geofriends.msgs.game import CHARACTERS, ROLES, Character, Move, Teleop
-from geofriends.msgs.graph import NodeSpec, Reply
+from geofriends.msgs.game import CHARACTERS, ROLES, Character, Level, Move, Teleop
+from geofriends.msgs.graph import NodeSpec, Reply, Request
 from geofriends.msgs.message import Event, node_name
 from geofriends.msgs.topics import M, Topic
 from geofriends.msgs.wire import Packet
@@ -21,6 +23,7 @@ from geofriends.nodes.runtime.parameters import Parameters
 from geofriends.nodes.runtime.process import ProcessHost
 from geofriends.nodes.viewer.calls import Calls
 from geofriends.nodes.viewer.entries import Entry, encode
+from geofriends.nodes.viewer.level_file import LevelFile
 from geofriends.nodes.viewer.live import Call, Drive, Live
 from geofriends.nodes.viewer.monitor import GraphMonitor
 from geofriends.nodes.viewer.narrator import Narrator
@@ -29,9 +32,11 @@ from geofriends.nodes.viewer.replies import ReplyOrder
 from geofriends.nodes.viewer.server import Server, Serving
 from geofriends.nodes.viewer.stall import Stall
 from geofriends.nodes.viewer.tab import Tab
+from geofriends.sim.levels.reading import BUNDLED
 
 _WATCHED_TICK, _IDLE_TICK = 0.015, 0.25  # seconds between looks at the page's commands
 _SNAPSHOT_EVERY, _MEASURE_EVERY = 0.2, 1.0
+_WHICH_WORLD = "which world"  # a request's id
 # A node declares its topics as it starts, so these are all the nodes that the page could come to call.
 _CALLABLE = (
     "/simulator",
@@ -58,6 +63,7 @@ class ViewerNode(Node):
         self._unsent: list[tuple[Tab, Call]] = []  # for nodes that have yet to connect to this one
         self._last_snapshot = self._last_measure = time.monotonic()
         self._drivers: dict[Character, dict[Tab, Move]] = {who: {} for who in CHARACTERS}
+        self._level_file, self._world_is_known = LevelFile(), False
         log = self._settings.log
         self._server = Server((Recording(log) if log else self._live).serve, self._settings.port)
         if not log:
@@ -108,6 +114,7 @@ class ViewerNode(Node):
             self._last_measure = now
         if now - self._last_snapshot >= _SNAPSHOT_EVERY:
             self._last_snapshot = now
+            self._follow_level_file()
             self._take_snapshot()
         self.port.set_alarm(_WATCHED_TICK if self._live.tabs else _IDLE_TICK)
 
@@ -117,8 +124,26 @@ class ViewerNode(Node):
             self._stall.add(each)
             self._show(self._narrator.add(each))
         self._calls.heard_from(node_name(packet.header.sender))
-        if isinstance(packet.message, Reply):
-            self._calls.close(packet.message)
+        match message := packet.message:
+            case Level():
+                self._world_is_known = False
+            case Reply(value=str(world)) if message.id == _WHICH_WORLD:
+                self._level_file.watch(_path_of(world, self._bus.peers.get(packet.header.sender)))
+            case Reply():
+                self._calls.close(message)
+
+    def _follow_level_file(self) -> None:
+        """While a page is open, a level that is saved starts again as it was saved."""
+        requests, level = topics.REQUEST.under("/simulator"), self._narrator.level
+        if not (level and self._live.tabs and "/simulator" in self._bus.subscribers(requests.name)):
+            return
+        if not self._world_is_known:  # a level has only its file's name
+            self._world_is_known = True
+            self._publish(
+                requests, Request(id=_WHICH_WORLD, service="get_parameter", arguments={"name": "world"})
+            )
+        elif self._level_file.has_changed(level):
+            self._publish(requests, Request(id="saved", service="reset", lifespan=self._settings.lifespan))
 
     def _on_left(self, sender: str) -> None:
         self._monitor.remove(sender)
@@ -138,7 +163,8 @@ class ViewerNode(Node):
         activities = dict.fromkeys(self._calls.silent_nodes(), "busy or halted") | _activities(bus)
         graph = self._monitor.snapshot(self._stall.awaited(), activities)
         players = self._narrator.roster.players
-        self._live.graph = encode("Graph", graph | {"players": players, "now": time.time()})
+        file = {"saves": self._level_file.saves, "error": self._level_file.error}
+        self._live.graph = encode("Graph", graph | {"players": players, "file": file, "now": time.time()})
 
     def _call(self, tab: Tab, call: Call) -> None:
         try:
@@ -167,6 +193,14 @@ class ViewerNode(Node):
         self.port.publish(topic, message)
         assert message.header
         self._on_packet(Packet(topic.name, b"", message, message.header))
+
+
+def _path_of(world: str, simulator: Card | None) -> Path | None:
+    if world in BUNDLED or not simulator:
+        return None
+    with contextlib.suppress(psutil.Error):
+        return Path(psutil.Process(simulator.pid).cwd()) / Path(world).expanduser()
+    return None
 
 
 def _activities(bus: Bus) -> dict[str, str]:

@@ -2,13 +2,14 @@
 
 import tempfile
 from collections.abc import Iterator
-from typing import Annotated
+from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
 from geofriends.msgs.errors import UserError
-from geofriends.msgs.graph import Crash
+from geofriends.msgs.graph import Crash, NodeInfo
 from geofriends.msgs.log.reader import Log
+from geofriends.nodes.runtime.kinds import PLAYING
 from geofriends.nodes.viewer.entries import encode, setup_entry
 from geofriends.nodes.viewer.monitor import GraphMonitor
 from geofriends.nodes.viewer.narrator import Narrator, describe_crash
@@ -27,6 +28,7 @@ class Read(Struct):
 class Recording:
     def __init__(self, path: str) -> None:
         log, self._narrator, self._monitor = Log(path), Narrator(), GraphMonitor()
+        self._parameters: dict[str, dict[str, Any]] = {}  # by node, as it first started
         try:
             self._spool = tempfile.TemporaryFile()  # noqa: SIM115 (it lasts as long as the viewer)
             self._episodes = list(self._read(log))
@@ -35,7 +37,8 @@ class Recording:
         log.warn_if_cut()
         graph = self._monitor.snapshot() | {"players": self._narrator.roster.players}
         titles = [episode.title for episode in self._episodes]
-        self._opening = setup_entry(log=log.path.name, cut=log.cut, episodes=titles), encode("Graph", graph)
+        setup = setup_entry(log=log.path.name, cut=log.cut, episodes=titles, parameters=self._parameters)
+        self._opening = setup, encode("Graph", graph)
 
     def serve(self, tab: Tab) -> None:
         tab.send(self._opening)
@@ -57,6 +60,8 @@ class Recording:
         cause = ""
         for packet in log:
             self._monitor.add(packet)
+            if isinstance(packet.message, NodeInfo) and packet.message.spec.kind in PLAYING:
+                self._parameters.setdefault(packet.message.spec.name, packet.message.parameters)
             if isinstance(packet.message, Crash):
                 cause = f"; {describe_crash(packet.message)}"
             for entry in self._narrator.add(packet):

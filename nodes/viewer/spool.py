@@ -60,7 +60,7 @@ class EpisodeWriter:
         self._first: int | None = None
         self._last, self._seconds = 0, 0.0
         self._trail, self._marks = _Sample[dict[str, Any]](), _Sample[Entry]()
-        self._layers: dict[str, None] = {}
+        self._layers: dict[tuple[str, str], dict[str, str]] = {}  # by planner and name
         self._agents: dict[str, None] = {}
         self._score: dict[str, Any] = {"diamonds": 0, "completed": None}
         self._crash: dict[str, Any] | None = None
@@ -79,7 +79,7 @@ class EpisodeWriter:
             "level": self._level,
             "first": self._first or 0,
             "last": self._last,
-            "layers": list(self._layers),
+            "layers": list(self._layers.values()),
             "agents": list(self._agents),
             "trail": self._trail.items,
             "marks": [mark.value | {"agent": mark.agent} for mark in self._marks.items],
@@ -102,8 +102,14 @@ class EpisodeWriter:
                 places = {str(who): {"x": round(b.x), "y": round(b.y)} for who, b in bodies.items() if b}
                 self._trail.add({"frame": entry.frame, **places})
             case "Status" | "Picture":
-                markers = value.markers if entry.kind == "Status" else value["markers"]
-                self._layers |= dict.fromkeys(marker.layer for marker in markers)
+                planner, markers = (
+                    (value.planner, value.markers)
+                    if entry.kind == "Status"
+                    else (value["planner"], value["markers"])
+                )
+                for each in markers:
+                    look = {"planner": planner, "layer": each.layer, "shape": each.shape, "color": each.color}
+                    self._layers.setdefault((planner, each.layer), look)
             case "Score":
                 self._score = value
             case "Teleop":

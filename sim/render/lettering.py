@@ -8,7 +8,7 @@ from functools import cache, lru_cache
 from itertools import product
 from typing import TYPE_CHECKING, NamedTuple
 
-from geofriends.msgs.game import Point
+from geofriends.msgs.game import Obstacle, Point
 from geofriends.sim import rules
 from geofriends.sim.render.shapes import Line, Polygon, Shape, Text, along, box
 
@@ -77,6 +77,13 @@ class _Room(NamedTuple):
         across = self.left < other.right and other.left < self.right
         return across and self.top < other.bottom and other.top < self.bottom
 
+    def crosses(self, other: "_Room") -> bool:
+        within = (
+            other.left < self.left < self.right < other.right
+            and other.top < self.top < self.bottom < other.bottom
+        )
+        return self.overlaps(other) and not within
+
     def nearest(self, point: Point) -> Point:
         return min(max(point[0], self.left), self.right), min(max(point[1], self.top), self.bottom)
 
@@ -94,8 +101,12 @@ class Lettering:
     Later layers never move a label, so one lettering keeps the labels still all through an animation.
     """
 
-    def __init__(self, size: float = TEXT_SIZE, busy: Iterable[Point] = ()) -> None:
+    def __init__(
+        self, size: float = TEXT_SIZE, busy: Iterable[Point] = (), obstacles: Iterable[Obstacle] = ()
+    ) -> None:
+        """A label may lie within one of the `obstacles`, but never across its edge."""
         self.size = size
+        self._solids = [_Room(each.x, each.y, each.right, each.bottom) for each in obstacles]
         self._busy = {(int(x // _CELL), int(y // _CELL)) for x, y in busy}
         self._layers: list[_Layer] = []  # as they were last set
 
@@ -133,7 +144,7 @@ class Lettering:
             if ring >= least:
                 break
             for room in _around(label.at, label.radius + 3 + ring * self.size, width, height):
-                if not any(room.overlaps(other) for other in reversed(taken)):
+                if not (any(map(room.overlaps, reversed(taken))) or any(map(room.crosses, self._solids))):
                     crosses = any(
                         each.overlaps(other) for each in _leader_rooms(label, room) for other in taken
                     )

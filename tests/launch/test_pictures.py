@@ -1,18 +1,19 @@
 """What a picture says about a run, and whether it can be read."""
 
 import unicodedata
-from itertools import combinations
+from itertools import combinations, product
 from xml.etree import ElementTree
 
 import pytest
-from PIL import Image
+from msgspec.structs import replace
+from PIL import Image, ImageColor
 
 from geofriends.launch.draw import symbols
 from geofriends.launch.draw.figure import Figure, chosen_layers, layers_of
 from geofriends.launch.draw.formats import save
 from geofriends.launch.draw.sources import planned, recorded
 from geofriends.msgs import topics, wire
-from geofriends.msgs.agent import Failure, Marker, Markers, Offer, Plan, Status
+from geofriends.msgs.agent import Failure, Marker, Markers, Offer, Plan, Replan, Status
 from geofriends.msgs.game import Circle, Clock, Level, Rectangle, State, Teleop
 from geofriends.msgs.graph import NodeSpec
 from geofriends.msgs.log.plans import PlanHistory
@@ -23,7 +24,7 @@ from geofriends.nodes.runtime.local import LocalGraph
 from geofriends.sim.render.lettering import font
 from geofriends.sim.render.picture import COLORS, picture
 from geofriends.sim.render.raster import rasterize
-from geofriends.sim.render.shapes import Disc, Line, Text
+from geofriends.sim.render.shapes import Disc, Line, Polygon, Text
 from geofriends.sim.render.svg import to_svg
 
 from support import EXAMPLES, write_world
@@ -341,3 +342,63 @@ def test_accented_greek_and_cyrillic_letters_are_drawn():
     letters = "ãÜŁóźΩλЖя中"  # the font lacks the last, and draws a box
     assert len(set(map(drawn, letters))) == len(letters)
     assert drawn(unicodedata.normalize("NFD", "João")) == drawn("João")
+
+
+def test_an_animations_labels_hide_no_ledge_and_no_character_and_its_key_explains_their_letters():
+    run = planned("circle", 3, "rrt", 0, {})
+    run.states.append(replace(run.states[0], frame=1))
+    drawn, _ = Figure(run, chosen_layers(run), 30).moments(run.states)
+    plates = [
+        each.points
+        for each in drawn.shapes
+        if isinstance(each, Polygon) and each.fill == "#ffffff" and each.outline
+    ]
+    assert len(plates) == len(labels(drawn)) >= 5
+    for ((left, top), _, (right, bottom), _), ledge in product(plates, run.level.obstacles):
+        assert not (left < ledge.right and ledge.x < right and top < ledge.y < bottom)
+    assert {label.split()[1] for label in labels(drawn)} == {
+        text.split(":")[0] for text in texts(drawn) if ":" in text
+    }
+    assert "TP: turning point" in texts(drawn)
+
+    (left, top), _, (right, bottom), _ = plates[0]
+    under = replace(run.states[0], circle=Circle((left + right) / 2, (top + bottom) / 2))
+    passing, _ = Figure(run, chosen_layers(run), 30).moments([under, under])
+    assert rasterize(passing).getpixel((under.circle.x, under.circle.y)) == ImageColor.getrgb(
+        COLORS["circle"]
+    )
+
+
+@pytest.mark.parametrize(
+    ("reason", "places"),
+    [
+        ("the rectangle is stuck", {900}),
+        ("the circle is off the rectangle", {100}),
+        ("no leap works", {100, 900}),
+    ],
+)
+def test_a_teams_replan_is_marked_on_the_character_that_caused_it(tmp_path, reason, places):
+    sent = [("/level", replace(LEVEL, starts={"circle": (100, 720), "rectangle": (900, 710)}))]
+    for frame in (0, 1):
+        bodies = {"circle": Circle(100, 720), "rectangle": Rectangle(900, 710)}
+        sent += [
+            ("/state", State(frame=frame, caught=(False, False), **bodies)),
+            ("/both/replan", Replan(frame=frame, reason=reason)),
+            ("/both/plan", Plan(frame=frame, planner="team", route=PATH)),
+        ]
+    writer = LogWriter(tmp_path / "run.mcap")
+    for number, (topic, message) in enumerate(sent, 1):
+        message.header = Header("/test", number, number)
+        writer.write(wire.Packet(topic, wire.encode(message), message, message.header))
+    writer.close()
+    drawn = figure(recorded(Log(tmp_path / "run.mcap"), 1), hidden=["key"]).summary()
+    assert {
+        each.center[0] for each in drawn.shapes if isinstance(each, Disc) and each.fill == "#ffffff"
+    } == places
+
+
+def test_a_grid_is_numbered_in_the_level_files_coordinates(gf, tmp_path):
+    gf("draw", "circle", "--grid", "-o", "grid.svg")
+    shapes = list(ElementTree.parse(tmp_path / "grid.svg").getroot())
+    assert {each.get("x") for each in shapes if each.text == "700"} == {"700.0", "20.0"}
+    assert {"700.0,40.0 700.0,760.0", "40.0,700.0 1240.0,700.0"} <= {each.get("points") for each in shapes}

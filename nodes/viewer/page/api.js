@@ -56,8 +56,9 @@ const request = (node, service, args, madeAt) => ask({ type: "call", node, servi
 // What the page asks for its own sake. It resolves to undefined if the node has gone.
 export const read = async (node, service) => (await request(node, service, {}, now())).value ?? undefined;
 
-// What a person asks for. A refusal is shown.
+// What a person asks for. A refusal is shown, and is what it resolves to.
 export async function call(node, service, args = {}, madeAt = now()) {
   const { error } = await request(node, service, args, madeAt);
   if (error) toast(`${node}: ${error}`);
+  return error;
 }

@@ -2,9 +2,16 @@
 
 const EVERY = 350; // ms; browsers limit how often an address may change
 
-const opened = new URLSearchParams(location.hash.slice(1));
-const number = (name) => (/^\d{1,9}$/.test(opened.get(name)) ? Number(opened.get(name)) : null);
-export const bookmark = { episode: number("episode"), frame: number("frame") };
+function read(address) {
+  const fields = new URLSearchParams(new URL(address).hash.slice(1));
+  const number = (name) => (/^\d{1,9}$/.test(fields.get(name)) ? Number(fields.get(name)) : null);
+  return { episode: number("episode"), frame: number("frame") };
+}
+
+export const bookmark = read(location.href);
+
+// For an address that the person changes.
+export const onBookmark = (go) => addEventListener("hashchange", ({ newURL }) => go(read(newURL)));
 
 let written = -Infinity;
 

@@ -47,9 +47,11 @@ export function sizedContext(canvas, width, height) {
   return context;
 }
 
+export const hideToast = () => ($("toast").hidden = true);
+
 let toastTimer;
 export function toast(text) {
-  Object.assign($("toast"), { textContent: text, hidden: false, onclick: () => ($("toast").hidden = true) });
+  Object.assign($("toast"), { textContent: text, hidden: false, onclick: hideToast });
   clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => ($("toast").hidden = true), 8000 + 50 * text.length);
+  toastTimer = setTimeout(hideToast, 8000 + 50 * text.length);
 }

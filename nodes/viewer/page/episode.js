@@ -50,7 +50,7 @@ export class Episode {
   tracks = new Tracks(); // of a recording, only the window that is shown
   marks = []; // by frame. It is replaced, never changed
   trail = []; // a recording's, in outline
-  layers = new Set(["trail"]);
+  layers = []; // of each planner that has played: the name, and the look of its first marker
   agents = new Set(); // those that have spoken
   first = 0;
   last = 0;
@@ -76,9 +76,23 @@ export class Episode {
     return this.charactersOf(agent).every((character) => moves[character]);
   }
 
+  // The plans' pictures, and the statuses, of the agents that are really playing.
+  drawingsAt(frame) {
+    const playing = [...this.agents].filter((agent) => !this.isByHand(agent, frame));
+    return playing.flatMap((agent) => [this.tracks.at(frame, "Picture", agent), statusAt(this.tracks, agent, frame)]).filter(Boolean);
+  }
+
+  layersAt(frame) {
+    const planners = this.drawingsAt(frame).map(({ planner }) => planner);
+    return this.layers.filter(({ planner }) => planners.includes(planner)).map((each) => [each.layer, each]);
+  }
+
   add(kind, agent, value) {
     if (agent) this.agents.add(agent);
-    for (const marker of value.markers ?? []) this.layers.add(marker.layer);
+    for (const { layer, shape, color } of value.markers ?? []) {
+      const { planner } = value;
+      if (!this.layers.some((each) => each.planner === planner && each.layer === layer)) this.layers.push({ planner, layer, shape, color });
+    }
     if (kind === "Mark") {
       this.marks = [...this.marks];
       insert(this.marks, { ...value, agent }, MOST_MARKS);

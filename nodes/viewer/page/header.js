@@ -9,7 +9,6 @@ export function showTitle(episode, placeholder) {
   const game = { official: " · official game", compiled: " · compiled physics" }[level?.game] ?? "";
   setText($("title"), level ? `${level.world.split("/").at(-1)} · level ${level.number}${game}` : placeholder);
   setText($("description"), level?.description ?? "");
-  [$("title").title, $("description").title] = [level?.world ?? "", level?.description ?? ""];
 }
 
 export function showScore(episode, frame) {
@@ -21,18 +20,20 @@ export function showScore(episode, frame) {
   $("outcome").className = score?.completed ? "good" : "bad";
 }
 
-function noticeOf({ name, alive, state, reason, awaited }) {
+function noticeOf({ name, kind, alive, state, reason, awaited }) {
   const how = { running: "", "not started": "has not started", ended: "has ended" }[state] ?? `is ${state}`;
   const tone = alive || state === "not started" ? "warn" : "bad";
-  if (reason) return { tone, text: `${name} died: ${reason}` };
+  const isKilled = reason.includes("killed by") && ["simulator", "planner", "controller"].includes(kind);
+  if (reason) return { tone, text: `${name} died: ${reason}${isKilled ? `; to stop and start it by yourself, launch with --without ${kind}` : ""}` };
   if (awaited) return { tone, text: `Waiting for ${name}${how && `, which ${how}`}` };
   return how && state !== "ended" ? { tone, text: `${name} ${how}` } : null;
 }
 
 // `crash` is the mark of the one that ended the episode, if one did.
-export function showHealth(nodes, crash, stopped) {
+export function showHealth(nodes, crash, stopped, fileError) {
   const notices = nodes.map(noticeOf).filter(Boolean);
   if (crash) notices.unshift({ tone: "bad", text: `At frame ${crash.frame}${crash.or_later ? " or later" : ""}, ${crash.text}`, output: crash.output });
+  if (fileError) notices.push({ tone: "warn", text: `The saved level cannot be played: ${fileError}` });
   if (stopped) notices.push({ tone: "bad", text: "The viewer has stopped" });
   if (!healthChanged(notices)) return;
   $("health").replaceChildren(...notices.map(({ tone, text, output }) => {

@@ -18,22 +18,29 @@ export class Inside {
   constructor(name, characters, controls) {
     Object.assign(this, { name, characters });
     const columns = Object.entries(MOTION).map(([field, title]) => make("th", { title }, field));
-    this.rows = characters.map((character) => make("tr", {}, make("th", {}, character), ...columns.map(() => make("td"))));
-    const bodies = make("table", { className: "bodies" }, make("tr", {}, make("th", {}, "px, px/s"), ...columns), ...this.rows);
+    this.rows = characters.map((character) => make("tr", {}, make("th", {}, character), ...columns.map(() => make("td")), make("td", { className: "move" })));
+    const bodies = make("table", { className: "bodies" }, make("tr", {}, make("th", {}, "px, px/s"), ...columns, make("th", { className: "move" }, "move")), ...this.rows);
     this.element = make("section", { id: `agent-${name}` }, this.heading, ...controls, bodies, this.plots, this.note, this.detail);
   }
 
-  show(episode, frame) {
+  // While the game `isRacing`, a move that is a frame or two old stands in for the one that has yet to come.
+  show(episode, frame, isRacing) {
     const { tracks } = episode;
     const statuses = tracks.all("Status", this.name);
     const end = indexAt(statuses, frame);
-    const status = statusAt(tracks, this.name, frame);
-    this.#showHeading(episode, frame, status, statuses[end]);
+    const isIdle = episode.isByHand(this.name, frame);
+    const status = isIdle ? undefined : statusAt(tracks, this.name, frame);
+    const byHand = tracks.at(frame, "Teleop")?.moves ?? {};
+    this.#showHeading(byHand, status, statuses[end]);
+    const chosen = isRacing || status?.frame === frame ? status?.move : undefined;
+    this.characters.forEach((character, row) => { // a team's move is by character
+      setText(this.rows[row].lastChild, text(byHand[character] ?? chosen?.[character] ?? chosen).replace("_", " "));
+    });
     const state = tracks.at(frame, "State");
     this.characters.forEach((character, row) => Object.keys(MOTION).forEach((field, column) => {
       setText(this.rows[row].children[column + 1], state?.[character]?.[field].toFixed(1).replace(/^-(0\.0)$/, "$1") ?? "–");
     }));
-    const note = tracks.at(frame, "Note", this.name);
+    const note = !isIdle && tracks.at(frame, "Note", this.name);
     setText(this.note, note ? `frame ${note.frame}: ${note.text}` : "");
     this.#plot(status ? statuses.slice(Math.max(0, end - WINDOW), end + 1) : [], frame);
     if (this.#detailChanged(status?.detail ?? {})) {
@@ -43,16 +50,11 @@ export class Inside {
   }
 
   // `byHand` are the moves that people hold, which the simulator takes instead of the controller's.
-  #showHeading(episode, frame, status, lastStatus) {
-    const byHand = episode.tracks.at(frame, "Teleop")?.moves ?? {};
-    const chosen = status?.frame === frame ? status.move : undefined;
-    const words = (move) => text(move ?? "").replace("_", " ");
-    const moves = this.characters.map((character) => {
-      if (!byHand[character]) return words(chosen?.[character] ?? chosen); // a team's is by character
-      return byHand[character] === "none" ? "keyboard" : `keyboard: ${words(byHand[character])}`;
-    });
+  #showHeading(byHand, status, lastStatus) {
     const planner = status ? status.planner || (status.follower ? "" : "no plan") : lastStatus && `silent since frame ${lastStatus.frame}`;
-    setText(this.heading, [this.name, !episode.isByHand(this.name, frame) && planner, ...moves].filter(Boolean).join(" · "));
+    const players = this.characters.map((character) => (byHand[character] ? "keyboard" : planner));
+    const words = new Set(players).size > 1 ? players.map((each, i) => each && `${this.characters[i]}: ${each}`) : [players[0]];
+    setText(this.heading, [this.name, ...words].filter(Boolean).join(" · "));
   }
 
   // Velocities share one plot, and the other signals another.

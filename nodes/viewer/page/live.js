@@ -1,9 +1,11 @@
 // Follows a running graph, and works its clock.
 
 import { call } from "./api.js";
-import { bookmark, setBookmark } from "./bookmark.js";
-import { $, setText } from "./dom.js";
+import { bookmark, onBookmark, setBookmark } from "./bookmark.js";
+import { $, hideToast, setText, toast } from "./dom.js";
 import { Episode } from "./episode.js";
+
+const OVER = "The level is over. Press Reset, or choose another level.";
 
 export class Live {
   episode = null;
@@ -17,6 +19,10 @@ export class Live {
   constructor(setup) {
     this.#roles = setup.roles;
     $("reset").onclick = () => call("/simulator", "reset");
+    onBookmark(({ episode, frame }) => {
+      if (episode === null || episode === this.episode?.level.episode) this.seek(frame ?? Infinity);
+      else toast("A running game keeps only its current episode.");
+    });
   }
 
   add(kind, agent, value) {
@@ -24,6 +30,7 @@ export class Live {
       const isReloaded = !this.episode && value.episode === bookmark.episode;
       [this.#shown, this.#pinned] = [0, isReloaded ? bookmark.frame : null];
       this.episode = new Episode(value, this.#roles);
+      hideToast();
     } else if (kind === "Clock") {
       this.#paused = value.paused;
     } else {
@@ -35,6 +42,15 @@ export class Live {
     return this.#pinned ?? Math.max(this.episode?.first ?? 0, Math.round(this.#shown));
   }
 
+  // While it is, the newest state is usually ahead of what the controllers have said.
+  get isRacing() {
+    return this.#pinned === null && !this.#paused && !this.#isOver;
+  }
+
+  get #isOver() {
+    return Boolean(this.episode?.tracks.all("State").at(-1)?.over);
+  }
+
   seek(frame) {
     if (!this.episode) return;
     this.#pinned = frame < this.episode.last ? Math.max(frame, this.episode.first) : null;
@@ -42,8 +58,9 @@ export class Live {
   }
 
   step(frames) {
-    if (frames > 0 && this.#pinned === null) this.#work("step", true);
-    else this.seek(this.position + frames);
+    if (frames < 0 || this.#pinned !== null) this.seek(this.position + frames);
+    else if (this.#isOver) toast(OVER);
+    else this.#work("step", true);
   }
 
   toggle() {
@@ -71,7 +88,8 @@ export class Live {
   async #work(service, paused) {
     const request = { paused };
     this.#asked.push(request);
-    await call("/simulator", service);
+    const error = await call("/simulator", service);
+    if (error && service === "step" && this.#isOver) toast(OVER);
     this.#asked.splice(0, this.#asked.indexOf(request) + 1); // the simulator answers in order
   }
 }

@@ -6,10 +6,11 @@ import { showGraph } from "./graph.js";
 import { showHealth, showScore, showTitle } from "./header.js";
 import { Inside } from "./inside.js";
 import { driveControls, followSimulator, keepOnly } from "./keyboard.js";
+import { showLayers } from "./key.js";
 import { Live } from "./live.js";
-import { followNodes, plannerSelect, startParameters } from "./parameters.js";
+import { followNodes, plannerSelect, showRecordedParameters, startParameters } from "./parameters.js";
 import { Playback } from "./playback.js";
-import { drawStage, showLayers } from "./stage.js";
+import { drawStage, followPointer } from "./stage.js";
 import { showSlider, showTimeline } from "./timeline.js";
 import { startTransport } from "./transport.js";
 
@@ -38,7 +39,9 @@ function receive(entries) {
 function start(value) {
   setup = value;
   player = setup.log ? new Playback(setup) : new Live(setup);
-  if (!setup.log) startParameters();
+  if (setup.log) showRecordedParameters(setup.parameters);
+  else startParameters();
+  followPointer(setup);
   startTransport(player);
   requestAnimationFrame(tick);
 }
@@ -47,7 +50,7 @@ function follow(value) {
   graph = value;
   showGraph(graph, player.episode?.characters ?? [], Boolean(setup.log));
   if (setup.log) return;
-  followNodes(graph.nodes);
+  followNodes(graph.nodes, graph.file?.saves);
   followSimulator(graph.nodes.find(({ kind, alive }) => kind === "simulator" && alive)?.id ?? null, setup.keyboard);
 }
 
@@ -78,10 +81,10 @@ function draw(episode, frame) {
   [drawn, isStale] = [{ episode, frame }, false];
   showTitle(episode, player.placeholder);
   showScore(episode, frame);
-  showLayers(episode, redraw);
+  showLayers(setup, episode, frame, redraw);
   drawStage(setup, episode, frame);
   showTimeline(episode, frame, (target) => player.seek(target));
-  if (episode) for (const inside of insides) inside.show(episode, frame);
+  if (episode) for (const inside of insides) inside.show(episode, frame, player.isRacing);
 }
 
 let before = 0;
@@ -92,7 +95,7 @@ function tick(now) {
   // While more of an episode is loading, its last picture stays. Another episode's never does.
   const episode = frame === null && player.episode !== drawn.episode ? null : player.episode;
   $("loading").toggleAttribute("hidden", !setup.log || frame !== null || stopped);
-  showHealth(setup.log ? [] : graph.nodes, player.crash, stopped);
+  showHealth(setup.log ? [] : graph.nodes, player.crash, stopped, graph.file?.error);
   listAgents(episode);
   const isNew = isStale || episode !== drawn.episode || frame !== drawn.frame || !episode;
   if (isNew) showSlider(player.episode, player.position);

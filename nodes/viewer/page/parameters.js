@@ -2,11 +2,12 @@
 // A control shows the node's own value, unless it is being typed in or its change is still pending.
 
 import { call, now, read } from "./api.js";
-import { $, fillSelect, make, reconcile } from "./dom.js";
+import { $, changeDetector, fillSelect, make, reconcile } from "./dom.js";
 
 const SPEEDS = [0.1, 0.25, 0.5, 1, 2, 4, "max"];
 const TUNABLE = ["simulator", "planner", "controller"];
 
+const savesChanged = changeDetector();
 const nodes = new Map(); // those that are alive, by name
 const plannerSelects = new Map(); // by the planner's node
 const pending = new Map(); // how many changes each control has open
@@ -17,6 +18,7 @@ class NodeParameters {
   #fields = new Map();
   #list = make("div");
   #lastChange;
+  #newest = new Map(); // change, by control
 
   constructor({ name, id, kind }) {
     Object.assign(this, { name, id, kind });
@@ -27,19 +29,20 @@ class NodeParameters {
     return this.parameters.find((each) => each.name === name)?.value;
   }
 
-  async refresh() {
+  async refresh(isSaved = false) {
     const world = this.value("world");
     this.parameters = (await read(this.name, "list_parameters")) ?? this.parameters;
     if (this.kind === "planner") this.choices = await read(this.name, "list_planners");
-    if (this.kind === "simulator" && world !== this.value("world")) this.choices = await read(this.name, "list_levels");
+    if (this.kind === "simulator" && (isSaved || world !== this.value("world"))) this.choices = await read(this.name, "list_levels");
     show();
   }
 
-  // A planner tries one change at a time, so each waits for the one before it.
+  // A planner tries one change at a time, so each waits for the one before it, and a later choice replaces it.
   async change(control, service, args) {
     const [before, madeAt] = [this.kind === "planner" && this.#lastChange, now()];
     setPending(control, +1);
-    this.#lastChange = Promise.resolve(before).then(() => call(this.name, service, args, madeAt));
+    this.#newest.set(control, args);
+    this.#lastChange = Promise.resolve(before).then(() => this.#newest.get(control) === args && call(this.name, service, args, madeAt));
     await this.#lastChange;
     await this.refresh();
     setPending(control, -1);
@@ -68,6 +71,11 @@ class NodeParameters {
       endTyping();
       this.show();
     };
+    input.onkeydown = ({ key }) => {
+      if (key !== "Escape") return;
+      showValue(input, this.value(name));
+      input.blur();
+    };
     input.onchange = () => {
       endTyping();
       this.set(input, name, isSwitch ? input.checked : input.value);
@@ -76,8 +84,17 @@ class NodeParameters {
   }
 }
 
+const asText = (value) => (typeof value === "string" ? value : JSON.stringify(value));
+
+export function showRecordedParameters(byNode) {
+  $("parameters").replaceChildren(...Object.keys(byNode).sort().map((node) => {
+    const rows = Object.entries(byNode[node]).map(([name, value]) => make("li", {}, make("span", {}, name), make("span", {}, asText(value))));
+    return make("details", {}, make("summary", {}, node), make("ul", {}, ...rows));
+  }));
+}
+
 function showValue(input, value) {
-  const text = typeof value === "string" ? value : JSON.stringify(value);
+  const text = asText(value);
   if (input.type === "checkbox") input.checked = value;
   else if (input.value !== text) input.value = text;
 }
@@ -118,7 +135,8 @@ export function startParameters() {
 }
 
 // Each node is asked apart, since one that is busy answers late.
-export function followNodes(graphNodes) {
+export function followNodes(graphNodes, saves) {
+  if (savesChanged(saves)) nodes.get("/simulator")?.refresh(true); // the file may have gained a level
   const alive = graphNodes.filter(({ kind, alive }) => alive && TUNABLE.includes(kind));
   const gone = [...nodes.values()].filter((node) => !alive.some(({ id }) => id === node.id));
   for (const { name } of gone) nodes.delete(name);

@@ -1,7 +1,7 @@
 // Plays a recording, which it reads one window of frames at a time.
 
 import { ask } from "./api.js";
-import { bookmark, setBookmark } from "./bookmark.js";
+import { bookmark, onBookmark, setBookmark } from "./bookmark.js";
 import { $, fillSelect, setText, toast } from "./dom.js";
 import { Episode, Tracks } from "./episode.js";
 
@@ -25,11 +25,18 @@ export class Playback {
     document.body.classList.add("is-recorded");
     setText($("log-name"), setup.log + (setup.cut ? " (cut short)" : ""));
     fillSelect($("speed"), SPEEDS.map((speed) => [speed, `${speed}×`]), 1);
-    const isKnown = bookmark.episode >= 1 && bookmark.episode <= setup.episodes.length;
-    const number = isKnown ? bookmark.episode : 1;
-    fillSelect($("episode"), setup.episodes.map((title, i) => [i + 1, `${i + 1}: ${title}`]), number);
     $("episode").onchange = ({ target }) => this.#open(Number(target.value), 0);
-    this.#open(number, (isKnown && bookmark.frame) || 0);
+    this.#goTo(bookmark);
+    onBookmark((place) => this.#goTo(place));
+  }
+
+  #goTo({ episode, frame }) {
+    const [number, count] = [episode ?? (this.#number || 1), this.#setup.episodes.length];
+    const isKnown = number >= 1 && number <= count;
+    if (!isKnown) toast(`The recording has no episode ${number}; its last is ${count}.`);
+    if (number === this.#number) this.seek(frame ?? 0);
+    else if (isKnown) this.#open(number, frame ?? 0);
+    else if (!this.#number) this.#open(1, 0);
   }
 
   get placeholder() {
@@ -79,12 +86,14 @@ export class Playback {
 
   async #open(number, frame) {
     [this.episode, this.#number, this.#windows] = [null, number, []];
+    fillSelect($("episode"), this.#setup.episodes.map((title, i) => [i + 1, `${i + 1}: ${title}`]), number);
+    setText($("episode-name"), this.#setup.episodes[number - 1]);
     this.seek(frame);
     const { value: outline, error } = await ask({ episode: number });
     if (error) toast(error);
     if (!outline || number !== this.#number) return; // another was chosen meanwhile
     const { level, first, last, trail, marks, layers, agents } = (this.#outline = outline);
-    const known = { first, last, trail, marks, layers: new Set(["trail", ...layers]), agents: new Set(agents) };
+    const known = { first, last, trail, marks, layers, agents: new Set(agents) };
     this.episode = Object.assign(new Episode(level, this.#setup.roles), known);
     this.#position = this.#within(this.#position);
     this.#shownWindow = null;

@@ -17,16 +17,18 @@ export function startTransport(player) {
   $("next").onclick = () => toMark(1);
   $("scrub").oninput = ({ target }) => player.seek(Number(target.value));
 
-  // These keys are taken from whichever list or button was used last. Up, Down and Enter still work those.
+  // These keys are taken from whichever control was used last. Up, Down and Enter still work those.
   addEventListener("keydown", (event) => {
     if (event.ctrlKey || event.metaKey || event.altKey || isTyping(event)) return;
     const direction = { ArrowLeft: -1, ArrowRight: 1 }[event.code];
     if (direction && !isDriving()) {
       if (event.shiftKey) toMark(direction);
       else player.step(direction);
-    } else if (event.code === "Space" && !event.target.matches("input[type=checkbox]")) {
+    } else if (event.code === "Space") {
       document.activeElement.blur();
       if (!event.repeat) player.toggle();
+    } else if (event.key === "Enter" && event.target.matches("input[type=checkbox]")) {
+      event.target.click();
     } else {
       return;
     }

@@ -3,6 +3,7 @@
 import re
 import signal
 import time
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
@@ -12,7 +13,7 @@ from geofriends.nodes.viewer import calls
 from geofriends.nodes.viewer.live import Call
 
 from .pages import PATIENT, PAUSED, VIEW, address, pixels
-from support import EXAMPLES, FAULTY
+from support import EXAMPLES, FAULTY, write_world
 
 
 def test_a_live_graph_is_stepped_swapped_tuned_and_finished(gf, page):
@@ -56,15 +57,70 @@ def test_a_live_graph_is_stepped_swapped_tuned_and_finished(gf, page):
     page.keyboard.press("Enter")
     expect(page.locator("#toast")).to_contain_text("pid.kp cannot be -1")
     expect(gain).to_have_value("7")
+    gain.fill("9")
+    page.keyboard.press("Escape")
+    expect(gain).to_have_value("7")
     assert [gf.call("/rectangle/controller", "get_parameter", name=name) for name in ("kp", "ki")] == [7, 2]
 
-    page.select_option("#speed", "max")
     page.click("#pause")
+    moves = page.evaluate("""async () => {
+      const seen = [];
+      while (seen.length < 20) {
+        await new Promise(requestAnimationFrame);
+        if (/\\d{2}/.test(frame.textContent)) seen.push(document.querySelector("td.move").textContent);
+      }
+      return seen;
+    }""")
+    assert "–" not in moves
+    page.select_option("#speed", "max")
     expect(page.locator("#outcome")).to_have_text("Completed")
     expect(page.locator(".plots")).to_contain_text("required velocity")
     assert "rectangle with rrt: completed" in launch.read_until("score")
+    page.click("#step")
+    expect(page.locator("#toast")).to_have_text("The level is over. Press Reset, or choose another level.")
     page.select_option("#level", "2")
     expect(page.locator("#title")).to_have_text("rectangle · level 2")
+    assert page.locator("#toast").is_hidden()
+
+
+def test_a_level_is_typed_beside_its_page_and_the_last_planner_chosen_plays(gf, page, tmp_path):
+    path = tmp_path / "w.xml"
+    write_world(path, circle=(200, 720))
+    planners = (
+        "--planner",
+        f"{Path(__file__).with_name('asking.py')}:Secretive",
+        "--planner",
+        f"{FAULTY}:Rolls",
+    )
+    launch = gf.start("launch", "circle", "--world", "w.xml", *planners, *VIEW, "viewer.lifespan:=3", PAUSED)
+    page.goto(address(launch))
+    expect(page.locator("#diamonds")).to_have_text("0 / 1")
+    box = page.locator("#stage").bounding_box()
+    page.mouse.move(box["x"] + box["width"] / 4, box["y"] + box["height"] / 2)
+    expect(page.locator("#pointer")).to_have_text(re.compile("x (31[789]|32[012]), y (39[789]|40[012])"))
+
+    expect(page.locator("#planner-circle")).to_have_value("secretive")
+    (gate := tmp_path / "gate").touch()  # the next plan takes until it is gone
+    path.write_text("<Levels><Level1>")
+    expect(page.locator("#health")).to_contain_text("The saved level cannot be played")
+    write_world(path, circle=(200, 720), diamonds=[(500, 720), (900, 720)])
+    path.write_text(re.sub("<Level1>(.*)</Level1>", r"\g<0><Level2>\1</Level2>", path.read_text()))
+    expect(page.locator("#diamonds")).to_have_text("0 / 2")
+    expect(page.locator("#level option")).to_have_text(["level 1", "level 2"])
+    expect(page.locator("#health")).not_to_contain_text("saved")
+
+    for name in ("rolls", "rrt", "secretive", "rolls", "rrt"):
+        page.select_option("#planner-circle", name)
+    page.evaluate("new Promise((resolve) => setTimeout(resolve, 3100))")  # a click's lifespan
+    gate.unlink()
+    expect(page.locator("#planner-circle")).not_to_have_class("pending")
+    assert gf.call("/circle/planner", "get_parameter", name="planner") == "rrt"
+    expect(page.locator("#events p")).to_have_count(2)  # the first choice and the last
+
+    launch.nodes()["/circle/controller"].terminate()
+    cause = "it was stopped by SIGTERM; to stop and start it by yourself, launch with --without controller"
+    expect(page.locator("#health")).to_contain_text(f"/circle/controller died: {cause}")
+    assert cause in launch.finish()
 
 
 def test_a_halted_controller_loses_no_step_and_blocks_no_other_call_from_any_of_seven_tabs(gf, page):

@@ -1,12 +1,17 @@
 """The header says which node is waited for, compiling or dead."""
 
+import contextlib
 import os
 import signal
 
 import pytest
 from playwright.sync_api import expect
 
+from geofriends.msgs import wire
+from geofriends.msgs.agent import Status
 from geofriends.msgs.graph import NodeInfo, NodeSpec
+from geofriends.msgs.log.writer import LogWriter
+from geofriends.msgs.message import Event, Header
 from geofriends.msgs.roster import Roster
 from geofriends.nodes.viewer import stall
 from geofriends.nodes.viewer.monitor import GraphMonitor
@@ -92,6 +97,31 @@ def test_the_crash_that_ends_a_launch_is_told_live_and_by_its_log(gf, page, view
     launch.nodes()["/circle/controller"].kill()
     launch.finish()
     cause = "/circle/controller died: its process was killed by SIGKILL"
-    expect(page.locator("#health p")).to_have_text([cause, "The viewer has stopped"])
+    advice = "; to stop and start it by yourself, launch with --without controller"
+    expect(page.locator("#health p")).to_have_text([cause + advice, "The viewer has stopped"])
     view(tmp_path / "run.mcap")
     expect(page.locator("#health")).to_have_text(f"At frame 0, {cause}")
+
+
+def test_an_ending_is_marked_in_its_own_episode_or_not_at_all(page, view, tmp_path):
+    def sent(sender, topic_and_message, *gone):
+        topic, message = topic_and_message
+        message.header = Header(sender, 1, 1, tuple(Event("left", each) for each in gone))
+        return wire.Packet(topic, wire.encode(message), message, message.header)
+
+    controller, old, new = "/circle/controller#c", "/simulator#1", "/simulator#2"
+    with contextlib.closing(LogWriter(tmp_path / "run.mcap")) as log:
+        log.write(
+            sent(old, level(), "/circle/planner#before the recording"),
+            sent(controller, ("/circle/status", Status(episode=1)), "/circle/planner#before the recording"),
+            *(sent(old, state(frame)) for frame in range(8)),
+            sent(new, level(2)),
+            sent(new, state(0, 2)),
+            sent(controller, ("/circle/status", Status(episode=2)), old),
+        )
+    view(tmp_path / "run.mcap")
+    expect(page.locator("#marks .ending")).to_have_attribute("title", "frame 7: /simulator ended")
+    page.select_option("#episode", "2")
+    expect(page.locator("#scrub")).to_have_attribute("max", "0")
+    expect(page.locator("#frame")).to_have_text("frame 0")
+    expect(page.locator("#marks span")).to_have_count(0)

@@ -1,6 +1,5 @@
 """Playing by hand, and who is credited with the moves."""
 
-import re
 import signal
 
 import msgspec
@@ -53,13 +52,14 @@ def test_a_team_has_one_panel_which_credits_a_person_live_and_in_its_log(gf, pag
     expect(page.locator("#planner-both")).to_have_value("lift")
     expect(page.locator("#parameters")).to_contain_text("/both/controller")
     page.click("#step")
-    alone = re.compile("both · lift · (?!keyboard)[a-z ]+ · morph down")
+    alone, shared = "both · lift", "both · circle: keyboard · rectangle: lift"
     expect(page.locator("#frame")).to_have_text("frame 1")
     expect(page.locator("#agents h2")).to_have_text([alone])
     page.click("#drive-circle")
     page.click("#step")
     expect(page.locator("#frame")).to_have_text("frame 2")
-    expect(page.locator("#agents h2")).to_have_text(["both · lift · keyboard · morph down"])
+    expect(page.locator("#agents h2")).to_have_text([shared])
+    expect(page.locator("td.move")).to_have_text(["none", "morph down"])
     expect(page.locator("#agent-both .detail")).to_have_text("phasemount")
     for layer in ("stops", "goal"):
         expect(page.get_by_label(layer, exact=True)).to_be_checked()
@@ -68,7 +68,8 @@ def test_a_team_has_one_panel_which_credits_a_person_live_and_in_its_log(gf, pag
     page.goto(viewer(gf, "--log", "run.mcap"))
     expect(page.locator("#agents h2")).to_have_text([alone])
     go_to(page, 1)
-    expect(page.locator("#agents h2")).to_have_text(["both · lift · keyboard · morph down"])
+    expect(page.locator("#agents h2")).to_have_text([shared])
+    expect(page.locator("td.move")).to_have_text(["none", "morph down"])
     expect(page.locator("#episode")).to_contain_text("with the keyboard")
 
 
@@ -88,7 +89,8 @@ def test_a_result_credits_a_person(page, view, tmp_path):
     go_to(page, 4)
     expect(page.locator("#agents h2")).to_contain_text("rrt")
     go_to(page, 6)
-    expect(page.locator("#agents h2")).to_have_text("circle · keyboard: roll right")
+    expect(page.locator("#agents h2")).to_have_text("circle · keyboard")
+    expect(page.locator("td.move")).to_have_text("roll right")
 
 
 def test_an_older_log_whose_clock_does_not_say_credits_a_person_too():

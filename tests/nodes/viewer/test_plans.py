@@ -66,7 +66,7 @@ def eventful_run(role):
         hold(55, ["circle"]),
         *play(range(55, 57), "racer", 50, role=role),
         hold(57, characters_of(role)),
-        *play(range(57, 60), "racer", 50, role=role),
+        *play(range(57, 60), "racer", 50, "correction: to no effect", role=role),
     ]
 
 
@@ -79,6 +79,8 @@ def test_swaps_failures_stale_plans_two_plans_on_a_frame_and_a_person(page, view
         go_to(page, frame)
         drawn = page.evaluate(COLOR_AT_CENTRE)
         assert (drawn if drawn in (RED, GREEN, BLUE) else None) == color, frame
+    expect(page.locator("#marks .correction")).to_have_count(0)
+    expect(page.locator("#agents .note")).to_be_empty()
 
 
 def test_a_failed_replan_is_marked_apart_and_its_reason_is_shown_whole(page, view, tmp_path):

@@ -10,7 +10,7 @@ import pytest
 from playwright.sync_api import expect
 
 from geofriends.launch.graph.runs import local_graph, play
-from geofriends.msgs.agent import Status
+from geofriends.msgs.agent import Marker, Status
 from geofriends.msgs.graph import Crash
 from geofriends.nodes.viewer import spool
 from geofriends.nodes.viewer.recording import Recording
@@ -56,6 +56,19 @@ def test_a_recording_is_scrubbed_stepped_and_marked(page, view, tmp_path):
     expect(page.locator("#agent-rectangle h2")).to_contain_text("rrt")
     expect(page.locator("#score")).to_have_text(f"{summary.score:.0f}")
 
+    expect(page.locator("#layers label")).to_contain_text(["trail", "tree", "path"])
+    expect(page.get_by_label("cells", exact=True)).to_have_count(0)  # opu-scom's
+    expect(page.locator("#key")).to_contain_text(
+        re.compile("rectangle's trail.*planned route.*TP: turning point")
+    )
+    page.click("summary:text('/rectangle/planner')")
+    expect(page.locator("#parameters li").filter(has_text="planner")).to_have_text("planneropu-scom")
+    go_to(page, 0)
+    page.get_by_label("cells", exact=True).uncheck()
+    page.keyboard.press("Space")
+    expect(page.locator("#pause")).to_have_text("Pause")
+    assert page.evaluate("import('./key.js').then(({ hiddenLayers }) => [...hiddenLayers])") == ["cells"]
+
 
 def test_episodes_are_listed_with_outcomes_and_a_reload_keeps_the_place(page, view, tmp_path):
     view(three_episodes(tmp_path / "run.mcap"))
@@ -82,7 +95,33 @@ def test_episodes_are_listed_with_outcomes_and_a_reload_keeps_the_place(page, vi
     page.reload()
     expect(page.locator("#frame")).to_have_text("frame 3")
     expect(page.locator("#episode")).to_have_value("2")
-    expect(page.locator(".bodies td")).to_have_text(["203.0", "720.0", "100.0", "0.0"])
+    expect(page.locator(".bodies td")).to_have_text(["203.0", "720.0", "100.0", "0.0", "–"])
+    page.evaluate("location.hash = 'episode=1&frame=5'")
+    expect(page.locator("#frame")).to_have_text("frame 5")
+    expect(page.locator("#episode-name")).to_have_text("completed in 0.75 s · w, level 1, seed 0")
+    page.evaluate("location.hash = 'episode=9'")
+    expect(page.locator("#toast")).to_contain_text("no episode 9")
+
+
+def test_long_texts_are_whole_and_leave_the_level_in_view(page, view, tmp_path):
+    label = Marker("goal", "dots", [(1270, 5)], labels=["in the corner"])
+    said = Status(episode=1, planner="p", follower="f", markers=[label])
+    crash = Crash(node="/circle/planner", reason="it went wrong " * 900)
+    run = [level(world="a long name " * 9), state(0), ("/circle/status", said), ("/crash", crash)]
+    page.add_init_script("""const fill = CanvasRenderingContext2D.prototype.fillText;
+      CanvasRenderingContext2D.prototype.fillText = function (text, x, y) {
+        if (text === "in the corner") window.corner = [x + this.measureText(text).width, y];
+        fill.apply(this, arguments);
+      }""")
+    view(write_log(tmp_path / "run.mcap", run))
+    expect(page.locator("#health")).to_contain_text("it went wrong")
+    right, baseline = page.wait_for_function("window.corner").json_value()
+    assert right <= 1280 and baseline >= 15
+    for name in ("stage", "pause"):
+        expect(page.locator(f"#{name}")).to_be_in_viewport(ratio=1)
+    assert page.locator("#stage").bounding_box()["height"] > 350
+    for name in ("title", "episode-name"):
+        assert page.locator(f"#{name}").evaluate("e => e.scrollWidth <= e.clientWidth")
 
 
 def test_a_crashed_run_shows_no_more_than_its_log_holds(page, view, tmp_path):
@@ -100,9 +139,9 @@ def test_a_crashed_run_shows_no_more_than_its_log_holds(page, view, tmp_path):
     blank = plot.evaluate("canvas => canvas.toDataURL()")
     go_to(page, 99)
     assert plot.evaluate("canvas => canvas.toDataURL()") == blank
-    expect(page.locator("#agents h2")).to_have_text("circle · rrt · jump")
+    expect(page.locator("td.move")).to_have_text("jump")
     go_to(page, 100)
-    expect(page.locator("#agents h2")).to_have_text("circle · rrt")
+    expect(page.locator("td.move")).to_have_text("–")
     page.click("#health summary")
     expect(page.locator("#health pre")).not_to_have_js_property("scrollTop", 0)
 
