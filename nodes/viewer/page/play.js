@@ -121,7 +121,7 @@ addEventListener("keydown", (event) => {
   if (event.code === "Escape") leave();
   if (event.key !== "Enter" && event.key !== " ") return;
   event.preventDefault();
-  if (!event.repeat) go();
+  if (!event.repeat && performance.now() - resultAt > SETTLING) go(); // not before the result has been seen
 });
 addEventListener("blur", leave);
 document.addEventListener("visibilitychange", () => document.hidden && leave());

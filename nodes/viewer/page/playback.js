@@ -2,7 +2,7 @@
 
 import { ask } from "./api.js";
 import { bookmark, onBookmark, setBookmark } from "./bookmark.js";
-import { $, fillSelect, setText, toast } from "./dom.js";
+import { $, fillSelect, make, setText, toast } from "./dom.js";
 import { Episode, Tracks } from "./episode.js";
 
 const SPEEDS = [0.1, 0.25, 0.5, 1, 2, 4];
@@ -25,6 +25,10 @@ export class Playback {
     document.body.classList.add("is-recorded");
     setText($("log-name"), setup.log + (setup.cut ? " (cut short)" : ""));
     fillSelect($("speed"), SPEEDS.map((speed) => [speed, `${speed}×`]), 1);
+    $("episode").append(...setup.episodes.map((title, i) => {
+      const [outcome, ...name] = title.split(" · ");
+      return make("optgroup", { label: name.join(" · ") }, new Option(`${i + 1}: ${outcome}`, i + 1));
+    }));
     $("episode").onchange = ({ target }) => this.#open(Number(target.value), 0);
     this.#goTo(bookmark);
     onBookmark((place) => this.#goTo(place));
@@ -86,7 +90,7 @@ export class Playback {
 
   async #open(number, frame) {
     [this.episode, this.#number, this.#windows] = [null, number, []];
-    fillSelect($("episode"), this.#setup.episodes.map((title, i) => [i + 1, `${i + 1}: ${title}`]), number);
+    $("episode").value = number;
     setText($("episode-name"), this.#setup.episodes[number - 1]);
     this.seek(frame);
     const { value: outline, error } = await ask({ episode: number });

@@ -6,6 +6,7 @@ import { hiddenLayers, showKey } from "./key.js";
 import { drawCharacters, drawDiamond, drawDisc, drawObstacles, fitArena, paint } from "./scenery.js";
 
 const LINE = 17; // px of a label
+const NO_MARK = [560, 80]; // where a request to the partner is written if it has no place
 
 // In the game's pixels, which are those of a level file.
 export function followPointer({ arena }) {
@@ -37,6 +38,9 @@ export function drawStage(setup, episode, frame) {
 function shownMarkers(episode, frame, colors) {
   const { tracks, trail } = episode;
   const markers = episode.drawingsAt(frame).flatMap((each) => each.markers);
+  for (const { request } of episode.drawingsAt(frame)) {
+    if (request) markers.push({ layer: "request", shape: "dots", points: [request.mark ?? NO_MARK], color: "#c92a2a", size: request.mark ? 7 : 0, labels: [`“${request.words}”`] });
+  }
   // A recording's window holds few states, and its outline stands in for those before them.
   const states = tracks.all("State");
   const from = states[0]?.frame ?? 0;

@@ -5,7 +5,7 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-from geofriends.msgs.agent import Failure, Marker, Markers, Plan, Replan, Status
+from geofriends.msgs.agent import Failure, Marker, Markers, PartnerRequest, Plan, Replan, Status
 from geofriends.msgs.game import Clock, characters_of
 from geofriends.nodes.viewer import feed
 from geofriends.nodes.viewer.narrator import Narrator
@@ -94,6 +94,13 @@ def test_a_failed_replan_is_marked_apart_and_its_reason_is_shown_whole(page, vie
     note = page.locator("#agents .note")
     expect(note).to_contain_text(WHY.detail)
     assert note.evaluate("e => e.scrollWidth <= e.clientWidth && e.scrollHeight <= e.clientHeight")
+
+
+def test_a_request_to_the_partner_is_drawn_at_its_mark(page, view, tmp_path):
+    asking = Status(episode=1, request=PartnerRequest("Lie flat here", (640, 400)))
+    view(write_log(tmp_path / "run.mcap", [level(), state(0), ("/circle/status", asking)]))
+    go_to(page, 0)
+    assert page.evaluate(COLOR_AT_CENTRE) == "#c92a2a"
 
 
 def test_a_log_of_format_1_has_its_plan_drawn(page, view):

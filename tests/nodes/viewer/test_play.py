@@ -1,5 +1,6 @@
 """`gf play`, as a participant and an experimenter meet it, and `keyboard` in a launch."""
 
+import contextlib
 import csv
 import re
 import signal
@@ -10,6 +11,8 @@ from playwright.sync_api import expect
 
 from geofriends.launch.bench.folder import Folder
 from geofriends.launch.bench.jobs import make_jobs
+from geofriends.launch.bench.rows import Scoring
+from geofriends.launch.bench.store import Store
 from geofriends.launch.play.study import Study
 from geofriends.msgs.errors import UserError
 
@@ -164,3 +167,14 @@ def test_odd_names_and_a_sheet_that_is_saved_meanwhile_lose_no_row(tmp_path):
     for name in ("", " - ", "P\u200b01", "x" * 41):
         with pytest.raises(UserError, match="visible characters"):
             study_of(name)
+
+
+def test_a_study_keeps_its_conditions_apart_and_takes_no_benchmark(tmp_path):
+    for planner, variant in [("rrt+keyboard", ""), ("rrt+keyboard", "no-requests"), ("keyboard+rrt", "")]:
+        (job,) = make_jobs(["both"], [1], [planner], [0], {}, with_people=True)
+        job.lost.variant = variant
+        with contextlib.closing(Study(tmp_path, "P01", [job])) as study:
+            assert not study.row_of(job)
+            study.add(job.lost)
+    with pytest.raises(UserError, match="is a folder of `gf play`"):
+        Store(tmp_path, make_jobs(["circle"], [1], ["rrt"], [0], {}), Scoring(200, 100))
