@@ -1,5 +1,6 @@
 """Watches the file of the level that is being viewed, for a person who is typing it."""
 
+import contextlib
 from pathlib import Path
 
 from geofriends.msgs.game import Level
@@ -35,8 +36,8 @@ class LevelFile:
         return any(getattr(saved, name) != getattr(level, name) for name in _AS_WRITTEN)
 
     def _stamp(self) -> tuple[int, int] | None:
-        try:
-            status = self._path and self._path.stat()
-        except OSError:
-            return None
-        return status and (status.st_mtime_ns, status.st_size)
+        with contextlib.suppress(OSError):
+            if self._path:
+                status = self._path.stat()
+                return status.st_mtime_ns, status.st_size
+        return None

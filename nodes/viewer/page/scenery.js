@@ -13,17 +13,18 @@ export function fitArena(canvas, box, { arena }) {
   return pen;
 }
 
-export function drawObstacles(pen, { colors, arena }, level) {
+// Each colour is one shape, so that no seam shows where two obstacles meet.
+export function drawObstacles(pen, { colors, arena: { width, height, border } }, level) {
   for (const color of ["yellow", "green", "black"]) {
-    pen.fillStyle = colors[color];
+    pen.beginPath();
     for (const each of level.obstacles.filter((each) => each.color === color)) {
       const [dx, dy] = [each.width ? 0 : 1, each.height ? 0 : 1]; // a line is drawn 2 px thick
-      pen.fillRect(each.x - dx, each.y - dy, each.width + 2 * dx, each.height + 2 * dy);
+      pen.rect(each.x - dx, each.y - dy, each.width + 2 * dx, each.height + 2 * dy);
     }
+    const walls = [[0, 0, width, border], [0, height - border, width, border], [0, 0, border, height], [width - border, 0, border, height]];
+    if (color === "black") for (const wall of walls) pen.rect(...wall);
+    paint(pen, colors[color]);
   }
-  pen.strokeStyle = colors.black;
-  pen.lineWidth = 2 * arena.border;
-  pen.strokeRect(0, 0, arena.width, arena.height);
 }
 
 export function drawDiamond(pen, { diamond }, [x, y], fill, share = 1) {
