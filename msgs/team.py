@@ -1,8 +1,8 @@
 """The plan of `racer` for a team: acts, which the two characters play one after the other."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
-from msgspec import Meta, Struct, field
+from msgspec import Meta, Struct
 
 from geofriends.msgs.agent import Route
 from geofriends.msgs.game import Character
@@ -19,44 +19,40 @@ class Track(Struct, frozen=True):
     right: float
 
 
-class Mount(Struct, tag="mount"):
+class Mount(Struct):
     """The rectangle waits at `x`, and `table` takes the circle onto it, somewhere within `bay`."""
 
     track: Track
     bay: tuple[float, float]
     x: float
-    table: ValueTable = field(name="policy")  # as logs have it
-
-
-class Boost(Struct, frozen=True, tag="boost"):
-    """The circle waits at the foot of a step, and the rectangle runs over it from `x`."""
-
-    floor: float
-    top: float
-    edge: float
-    way: Literal[-1, 1]
-    x: float
+    table: ValueTable
 
 
 class Errands(Struct, tag="errands"):
-    """Each character catches its own diamonds, and then goes to the meeting."""
+    """Each character catches its own diamonds, and then goes to where the next act starts."""
 
     circle: ValueTable
     rectangle: ValueTable
-    meeting: Mount | Boost | None = None
+    mount: Mount | None = None
 
 
-class Leap(Struct, tag="leap"):
-    """The circle rides to about `x`, and goes from there for the `wanted` diamonds and the next act.
+class Joint(Struct, tag="joint"):
+    """A manoeuvre of both, at about `x`. Its `script` takes `frames`, with the rectangle from `start`.
 
-    `frames_after` is what the circle's next value table should promise where it lands.
+    The circle rides in `bay` before it, and in `onward` after it. If the two part, `promised` is what their
+    next value tables should say where they land.
     """
 
+    kind: str
     track: Track
+    start: float
     x: float
-    height: float
+    script: list[float]
+    frames: float
     wanted: Annotated[int, Meta(ge=0, lt=1 << MAX_TEAM_DIAMONDS)]
-    frames_after: float = 0.0
+    bay: tuple[float, float] | None = None
+    onward: tuple[float, float] | None = None
+    promised: tuple[float, float] = 0.0, 0.0
 
 
 class Teamwork(Route, tag="teamwork"):
@@ -66,5 +62,5 @@ class Teamwork(Route, tag="teamwork"):
     """
 
     diamonds: Annotated[list[int], Meta(max_length=MAX_TEAM_DIAMONDS)]
-    acts: Annotated[list[Errands | Leap], Meta(min_length=1)]
+    acts: Annotated[list[Errands | Joint], Meta(min_length=1)]
     alone: dict[Character, ValueTable] = {}

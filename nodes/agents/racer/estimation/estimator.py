@@ -60,6 +60,11 @@ class Estimator:
     def lag(self) -> int:
         return self._lag_errors.index(min(self._lag_errors))
 
+    @property
+    def acting(self) -> int:
+        """The move that takes effect in the next frame."""
+        return self._moves[self.lag]
+
     def sent(self, move: int) -> None:
         self._moves.appendleft(move)
 
@@ -78,11 +83,11 @@ class Estimator:
         """Takes in a reading that is `frames` after the last."""
         seen = sensed(reading)
         for _ in range(min(frames, _MAX_SKIP) - 1):  # the game repeats a move until the next comes
-            self.body = step(self.world, self.body, self._moves[self.lag], 0.0)
+            self.body = step(self.world, self.body, self.acting, 0.0)
             self._poses.restart(self.body)
             self.sent(self._moves[0])
         self._judge_lag(seen)
-        move = self._moves[self.lag]
+        move = self.acting
         if self.world.is_circle:
             self.body = track_disc(self.world, self.body, seen, move)
         else:

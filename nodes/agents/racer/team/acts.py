@@ -6,22 +6,17 @@ import numpy as np
 
 from geofriends.msgs.agent import Marker
 from geofriends.msgs.game import CHARACTERS, Character, Level, Point
-from geofriends.msgs.team import Boost, Errands, Leap, Mount
+from geofriends.msgs.team import Errands, Joint, Mount
 from geofriends.msgs.value_table import ValueTable
 from geofriends.nodes.agents.racer.control.pilot import Pilot
 from geofriends.nodes.agents.racer.planning.mdp import START
 from geofriends.nodes.agents.racer.planning.value_table import rehearse
 from geofriends.nodes.agents.racer.team.approach import ARRIVED
 from geofriends.nodes.agents.racer.team.chart import MANY, Chart, Goal
-from geofriends.nodes.agents.racer.team.flights import Flight
+from geofriends.nodes.agents.racer.team.joint.discovery import Meeting
 from geofriends.nodes.agents.racer.team.pair import FLAT
 from geofriends.nodes.agents.racer.team.pilots import with_meeting
-from geofriends.nodes.agents.racer.team.roadmap import (
-    Rendezvous,
-    Roadmap,
-    foot_of,
-    parked,
-)
+from geofriends.nodes.agents.racer.team.roadmap import Rendezvous, Roadmap, circle_start, parked
 from geofriends.nodes.agents.racer.team.schedule import Errand, Moment, members
 from geofriends.sim.compiled.world import Array
 from geofriends.sim.rules import RECTANGLE_AREA
@@ -43,9 +38,9 @@ class ActWriter:
         self._orders: dict[Character, list[int]] = {who: [] for who in CHARACTERS}
         self._routes: dict[Character, list[Point]] = {who: [] for who in CHARACTERS}
         self._meetings: list[tuple[Point, str]] = []
-        self._acts: list[Errands | Leap] = []
+        self._acts: list[Errands | Joint] = []
 
-    def write(self, moments: list[Moment]) -> list[Errands | Leap]:
+    def write(self, moments: list[Moment]) -> list[Errands | Joint]:
         for moment, following in zip(moments, [*moments[1:], None], strict=True):
             assert moment.before
             match moment.step:
@@ -53,27 +48,27 @@ class ActWriter:
                     self._orders[character] += members(caught)
                     continue
                 case Rendezvous() as rendezvous:
-                    assert following and isinstance(following.step, Flight)
-                    self._mount(rendezvous, following.step.x, moment.before.circle)
-                case Boost() as boost:
-                    circle = self._errand("circle", foot_of(self._roadmap.circle, boost))
-                    rectangle = self._errand(
-                        "rectangle", parked(self._charts["rectangle"], boost.x, boost.floor)
-                    )
-                    self._acts.append(Errands(circle, rectangle, boost))
-                    self._meet((boost.edge - boost.way * FLAT, boost.floor - FLAT), "boost")
-                case Flight() as flight:
-                    assert moment.before.bay
-                    track, wanted = moment.before.bay.track, flight.caught & moment.before.left
-                    self._acts.append(Leap(track, flight.x, flight.height, wanted))
-                    self._meet((flight.x, track.floor - flight.height), "leap")
-                    self._routes["circle"] += map(
-                        tuple, self._roadmap.circle.world.diamonds[members(wanted)].tolist()
-                    )
+                    assert following and isinstance(following.step, Meeting)
+                    self._mount(rendezvous, following.step.box.x, moment.before.circle)
+                case Meeting() as meeting:
+                    self._join(meeting, meeting.caught & moment.before.left, following is None)
             self._parted = moment
         if any(self._orders.values()):
             self._finish(moments[-1])
         return self._acts
+
+    def _join(self, meeting: Meeting, wanted: int, is_last: bool) -> None:
+        track, start, ending = meeting.track, meeting.box.x, meeting.ending
+        if not meeting.bay:
+            circle = self._errand("circle", circle_start(self._roadmap.circle, meeting))
+            rectangle = self._errand("rectangle", parked(self._charts["rectangle"], start, track.floor))
+            self._acts.append(Errands(circle, rectangle))
+        frames = meeting.price - (ending.frames - ending.caught_at) * is_last
+        script, x = list(map(float, meeting.script.tolist())), meeting.disc.x
+        bay, onward = (each.span if each else None for each in (meeting.bay, meeting.onward))
+        self._acts.append(Joint(meeting.kind.name, track, start, x, script, frames, wanted, bay, onward))
+        self._meet((x, meeting.disc.y), meeting.kind.name)
+        self._routes["circle"] += map(tuple, self._roadmap.circle.world.diamonds[members(wanted)].tolist())
 
     def _mount(self, rendezvous: Rendezvous, onward: float, node: int) -> None:
         chart, (track, left, right) = self._roadmap.circle, rendezvous.bay
@@ -89,14 +84,15 @@ class ActWriter:
         circle, goal = self._errand("circle", None), None
         if last.rectangle_at + _SPARE < last.circle_at:
             goal = _out_of_the_way(self._charts["rectangle"], last.rectangle, self._routes["circle"][before:])
-        self._acts.append(Errands(circle, self._errand("rectangle", goal), None))
+        self._acts.append(Errands(circle, self._errand("rectangle", goal)))
 
     def _errand(self, who: Character, goal: Goal | None) -> ValueTable:
         """The value table for its diamonds since the two last parted, and then the goal."""
         chart, node = self._charts[who], getattr(self._parted, who)
         table, self._orders[who] = chart.value_table(self._orders[who], goal, self._lost_frames), []
-        if who == "circle" and self._acts and isinstance(leap := self._acts[-1], Leap):
-            leap.frames_after = float(_values(table)[node, -1])
+        if self._acts and isinstance(joint := self._acts[-1], Joint):
+            frames, (circle, rectangle) = float(_values(table)[node, -1]), joint.promised
+            joint.promised = (frames, rectangle) if who == "circle" else (circle, frames)
         pilot = Pilot(table, self._level, who, 0)
         self._routes[who] += rehearse(pilot, chart.body_at(node), table.stages[-1], ARRIVED)
         return table

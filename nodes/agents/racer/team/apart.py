@@ -8,8 +8,8 @@ from geofriends.msgs.game import Character, Level
 from geofriends.msgs.team import Errands, Track
 from geofriends.nodes.agents.racer.planning.value_table import ROUTE_STEP
 from geofriends.nodes.agents.racer.team.approach import Partner
-from geofriends.nodes.agents.racer.team.pair import FLAT, Stage
-from geofriends.nodes.agents.racer.team.phase import Now, Phase, brake, gap_above, half_width
+from geofriends.nodes.agents.racer.team.pair import FLAT, Stage, gap_above, half_width
+from geofriends.nodes.agents.racer.team.phase import Now, Phase, brake
 from geofriends.nodes.agents.racer.team.pilots import CircleRunner, RectangleRunner, Runner, coasting
 from geofriends.nodes.agents.racer.team.reflexes import receive
 from geofriends.nodes.agents.racer.team.traffic import RightOfWay
@@ -32,7 +32,7 @@ class Apart(Phase):
 
     name = "apart"
     spares: tuple[CircleRunner | None, RectangleRunner | None] = None, None
-    _lies_low = True
+    lies_low = True
 
     def __init__(self, act: Errands, level: Level, stage: Stage) -> None:
         self.circle = CircleRunner(act.circle, level, "circle")
@@ -44,10 +44,16 @@ class Apart(Phase):
         self._stand_in: Runner | None = None
 
     def is_over(self, now: Now) -> bool:
-        return not self._has_diamonds(now)
+        return not self.has_diamonds(now)
 
-    def _has_diamonds(self, now: Now) -> bool:
+    def has_diamonds(self, now: Now) -> bool:
         return bool(self.circle.diamonds(now.left) or self.rectangle.diamonds(now.left))
+
+    @property
+    def frames_to_go(self) -> float:
+        """Until both are at the meeting."""
+        runners = [self.circle] if self._rest is not None else [self.circle, self.rectangle]
+        return max(runner.frames_to_go for runner in runners)
 
     def step(self, now: Now) -> tuple[int, int]:
         move = self._rectangle_move(now)
@@ -66,7 +72,7 @@ class Apart(Phase):
         if waits and way.track:
             return receive(self._stage_on(way.track), disc, box, box.x, (way.track.left, way.track.right))
         has_room = abs(disc.x - box.x) > half_width(box) + disc.size + _ELBOW_ROOM or gap_above(disc, box) > 0
-        lies_low = (waits and way.can_nudge) or (has_room and (waits or self._lies_low))
+        lies_low = (waits and way.can_nudge) or (has_room and (waits or self.lies_low))
         return brake(box.vx) or (DOWN if lies_low and box.size > FLAT + 1 else NONE)
 
     def _stage_on(self, track: Track) -> Stage:

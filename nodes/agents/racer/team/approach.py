@@ -17,10 +17,10 @@ from geofriends.nodes.agents.racer.control.search import (
 from geofriends.nodes.agents.racer.model import is_due, step_disc
 from geofriends.nodes.agents.racer.planning.lattice import Lattice
 from geofriends.nodes.agents.racer.planning.value_table import ROUTE_STEP
-from geofriends.nodes.agents.racer.team.pair import Stage, bump, half_width, is_on_top, offset, step_pair
+from geofriends.nodes.agents.racer.team.pair import Stage, bump, half_width, is_on_top, step_pair
 from geofriends.nodes.agents.racer.team.reflexes import frames_to_ride, holds, receive
 from geofriends.sim.compiled.jit import inner, kernel, outlined
-from geofriends.sim.compiled.world import UP, Array, Body, touched
+from geofriends.sim.compiled.world import UP, Array, Body, offset_from_box, touched
 from geofriends.sim.rules import DT
 
 ARRIVED = 40.0  # frames to go, under which the circle is where it should wait
@@ -60,7 +60,7 @@ def _foreseen(forecast: Array, frame: int) -> Body:
 def _is_threatened(forecast: Array, disc: Body, frame: int) -> bool:
     """Whether the circle would meet the rectangle if it rolled on."""
     for later in range(0, _THREAT + 1, ROUTE_STEP):
-        dx, dy = offset(disc.x + disc.vx * DT * later, disc.y, _foreseen(forecast, frame + later))
+        dx, dy = offset_from_box(_foreseen(forecast, frame + later), disc.x + disc.vx * DT * later, disc.y)
         if dx * dx + dy * dy < (disc.size + 2) ** 2:
             return True
     return False

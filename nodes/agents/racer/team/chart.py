@@ -1,12 +1,13 @@
 """All that one character can do alone: its MDP over every ledge, and its times to diamonds and goals."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
 
-from geofriends.msgs.game import Character, Level
+from geofriends.msgs.game import Character, Level, Point
 from geofriends.msgs.value_table import ValueTable
 from geofriends.nodes.agents.racer.model import build_world
 from geofriends.nodes.agents.racer.planning.lattice import build_lattice
@@ -14,19 +15,22 @@ from geofriends.nodes.agents.racer.planning.mdp import START, Mdp, build_mdp, lo
 from geofriends.nodes.agents.racer.planning.stages import ANY_ORDER
 from geofriends.nodes.agents.racer.planning.value_table import SPACING
 from geofriends.nodes.agents.racer.planning.values import Solution, giving_up, number_events, relax
-from geofriends.nodes.agents.racer.team.pair import FLAT
+from geofriends.nodes.agents.racer.team.pair import FLAT, rolling, standing
 from geofriends.nodes.agents.racer.team.tracks import stretches
 from geofriends.sim import rules
 from geofriends.sim.compiled.jit import inner, kernel
 from geofriends.sim.compiled.world import Array, Body
+from geofriends.sim.rules import RECTANGLE_SIDE as SIDE
 
 _LOST, _IN_REACH = 14_000.0, 5000.0  # frames
+STUCK = 1200.0  # frames, beyond which a character may do better with help
 _STRANDED = 2500.0  # frames, for leaving all diamonds out of reach; and again for all goals
 MANY = 10  # diamonds, beyond which a plan takes short cuts
 _COARSE, _ROUGH, _FINE = 50.0, 12.0, 1.0  # frames of tolerance
 _ROUNDS, _SAMPLES, _TRIALS = 2, 8, 1500
 _MAX_STEPS = 600  # of a walk
 _LIKELY = 0.12  # a link's share
+_MOST_LEDGES = 16
 _SEED_SPACING = 160.0  # px
 
 
@@ -47,9 +51,14 @@ class Fetch(NamedTuple):
 
 
 class Chart:
-    """`size` is as for a lattice. Call `solve` once, with the goals, before asking for times."""
+    """`size` is as for a lattice. Call `solve` once, with the goals, before asking for times.
 
-    def __init__(self, level: Level, character: Character, diamonds: Sequence[int], size: float) -> None:
+    It covers what the character can reach from its start, or if it may be `helped`, from any ledge.
+    """
+
+    def __init__(
+        self, level: Level, character: Character, diamonds: Sequence[int], size: float, helped: bool = True
+    ) -> None:
         self._diamonds, self._spacing = [*diamonds, len(level.diamonds)], SPACING[character]
         self.world = build_world(level, character, diamonds)
         self.lattice = build_lattice(self.world, self._spacing, size)
@@ -57,22 +66,20 @@ class Chart:
         self._tolerance = _COARSE if self.has_many else _ROUGH
         self._shape = tuple(map(len, self.lattice[:4]))
         x, y = level.starts[character]
-        self._start = Body(
-            float(x),
-            float(y),
-            0.0,
-            0.0,
-            0.0,
-            0.0,
-            size if self.world.is_circle else rules.RECTANGLE_SIDE,
-            99.0,
-            0.0,
-            0.0,
-        )
-        self._seeds = self._resting_keys(size)
+        start = rolling(x, y + size, size) if self.world.is_circle else standing(x, y + SIDE / 2, SIDE)
+        self._start, self._seeds = start._replace(aloft=99.0), self._resting_keys(size) if helped else []
         self.mdp = build_mdp(self.world, self.lattice, self._start, self._seeds)
         self._fetches: dict[tuple[int, int], list[Fetch]] = {}
+        self._first_goal = 1 + len(diamonds)
+
+        is_ledge = (self.lattice.nodes > 0).reshape(self._shape).any(axis=(2, 3))
+        self._ledges = (is_ledge & ~np.roll(is_ledge, 1, axis=1)).cumsum().reshape(is_ledge.shape) * is_ledge
+        widest = np.argsort(-np.bincount(self._ledges.ravel())[1:], kind="stable")[: _MOST_LEDGES * helped]
+        self._widest: list[int] = (widest + 1).tolist()
         self._place_nodes()
+        random = np.random.default_rng(0)
+        for _ in range(0 if self.has_many else _ROUNDS):
+            self._look_closer(self._times_to_ledges(), random)
 
     def _resting_keys(self, size: float) -> list[int]:
         """Places on every ledge, since the partner may bring it to any."""
@@ -83,25 +90,56 @@ class Chart:
         keys: set[int] = set()
         for half_width, height, layer in shapes:
             for track in stretches(self.world, half_width + self._spacing / 2, height):
-                xs = np.arange(track.left, track.right + 1, _SEED_SPACING)
-                keys.update((self._keys(xs, xs * 0 + track.floor, xs * 0) + layer).tolist())
+                level = abs(self.lattice.ledges - track.floor).argmin()
+                for x in np.arange(track.left, track.right + 1, _SEED_SPACING):
+                    place = level, abs(self.lattice.columns - x).argmin(), self._shape[2] // 2, layer
+                    keys.add(int(np.ravel_multi_index(place, self._shape)))
         return sorted(keys)
-
-    def _keys(self, x: Array, floor: Array, speed: Array) -> Array:
-        axes = zip(self.lattice[:3], (floor, x, speed), strict=True)
-        ticks = [np.abs(axis - values[:, None]).argmin(axis=1) for axis, values in axes]
-        return np.asarray(np.ravel_multi_index([*ticks, ticks[0] * 0], self._shape))
 
     def _place_nodes(self) -> None:
         ledge, column, speed, self.layer = np.unravel_index(self.mdp.keys[: self.mdp.used[0]], self._shape)
         self.floor, self.x = self.lattice.ledges[ledge], self.lattice.columns[column]
         self.speed, self.size = self.lattice.speeds[speed], self.lattice.sizes[self.layer]
         self.is_flipped = (self.layer == self._shape[3] - 1) & (not self.world.is_circle)
-        self.floor[: START + 1] = -np.inf
+        self.ledge = self._ledges[ledge, column]
+        self.floor[: START + 1], self.ledge[: START + 1] = -np.inf, 0
 
-    def nodes_at(self, x: Array, floor: Array, speed: Array) -> Array:
-        """The nearest nodes of the first size, with 0 for none."""
-        return np.asarray(self.lattice.nodes[self._keys(x, floor, speed)].clip(0))
+    def ledge_of(self, body: Body) -> int:
+        """The number of the ledge that a body stands on, or 0 if the chart has none there."""
+        level = abs(self.lattice.ledges - self._sole(body)).argmin()
+        return int(self._ledges[level, abs(self.lattice.columns - body.x).argmin()])
+
+    def _sole(self, body: Body) -> float:
+        return body.y + (body.size if self.world.is_circle else body.size / 2)
+
+    def nearest_point(self, ledge: int, x: float) -> Point:
+        nodes = np.flatnonzero(self.ledge == ledge)
+        node = nodes[abs(self.x[nodes] - x).argmin()]
+        return float(self.x[node]), float(self.floor[node])
+
+    @cached_property
+    def touchable(self) -> int:
+        """The diamonds that it can catch from some ledge."""
+        links = self.mdp.links[: self.mdp.used[1]]
+        return int(np.bitwise_or.reduce(links["caught"][links["share"] > _LIKELY]))
+
+    def out_of_reach(self, body: Body) -> list[int]:
+        """Those of the widest ledges that it cannot get to by itself, or only slowly."""
+        frames = self._between_ledges[self.node_of(body), self._first_goal :]
+        return [ledge for ledge, each in zip(self._widest, frames, strict=True) if each > STUCK]
+
+    @cached_property
+    def _between_ledges(self) -> Array:
+        return self._times_to_ledges().values
+
+    def _times_to_ledges(self) -> Solution:
+        rests = (self.speed == 0) & ~self.is_flipped
+        return self._times(
+            [Goal(np.flatnonzero(rests & (self.ledge == each)), np.zeros(1)) for each in self._widest]
+        )
+
+    def node_of(self, body: Body) -> int:
+        return self.nearest(body.x, self._sole(body), body.vx, 0.0 if self.world.is_circle else body.size)
 
     def nearest(self, x: float, floor: float, speed: float = 0.0, size: float = 0.0) -> int:
         off = (
@@ -114,10 +152,6 @@ class Chart:
     def solve(self, goals: Sequence[Goal]) -> None:
         """Finds the times to each diamond and goal, and the regions: nodes with the same ones in reach."""
         count = len(self.world.diamonds)
-        self._first_goal, self._stranded = 1 + count, 1 + count + len(goals)
-        random = np.random.default_rng(0)
-        for _ in range(0 if self.has_many else _ROUNDS):
-            self._look_closer(self._times(goals), random)
         plain = self._times(goals)
         in_reach = plain.values[:, 1:] < _IN_REACH
         rows, self.region = np.unique(
@@ -138,12 +172,13 @@ class Chart:
         self._plain, self._careful = plain, relax(self.lattice, self.mdp, careful, self._tolerance)
 
     def _times(self, goals: Sequence[Goal]) -> Solution:
-        values = np.full((self.mdp.used[0], self._stranded), _LOST, np.float32)
+        columns = self._first_goal + len(goals)
+        values = np.full((self.mdp.used[0], columns), _LOST, np.float32)
         values[:, 0] = 0
         for column, goal in enumerate(goals, self._first_goal):
             values[goal.nodes, column] = goal.frames
         events = number_events(self.mdp)
-        after = np.tile(np.arange(self._stranded, dtype=np.int32), (len(events), 1))
+        after = np.tile(np.arange(columns, dtype=np.int32), (len(events), 1))
         after[:, 1 : self._first_goal] *= events[:, None] >> np.arange(self._first_goal - 1) & 1 == 0
         return relax(self.lattice, self.mdp, Solution(values, after), self._tolerance)
 
@@ -151,7 +186,7 @@ class Chart:
         """Prices again the rough moves that the ways from any ledge lean on."""
         choices = self.mdp.choices[: self.mdp.used[0]]
         played, draws = np.zeros(choices.shape, bool), random.random(_MAX_STEPS + _TRIALS)
-        nodes = random.integers(START, START + 1 + len(self._seeds), _TRIALS)
+        nodes = random.choice([START, *np.flatnonzero((self.speed == 0) & (self.layer == 0))], _TRIALS)
         columns = random.integers(1, solution.values.shape[1], _TRIALS)
         _trials(self.mdp, solution, nodes, columns, draws, played)
         picked = played & (choices["rough"] > 0) & (choices["samples"] < _SAMPLES)
@@ -162,11 +197,10 @@ class Chart:
         return float(self._plain.values[node, self._first_goal + goal])
 
     def body_at(self, node: int) -> Body:
-        size = self.lattice.radius if self.world.is_circle else float(self.size[node]) or FLAT
         x, floor, vx = float(self.x[node]), float(self.floor[node]), float(self.speed[node])
         if self.world.is_circle:
-            return Body(x, floor - size, vx, 0.0, 0.0, vx / size, size, 0.0, 0.0, 0.0)
-        return Body(x, floor - size / 2, vx, 0.0, 0.0, 0.0, size, 0.0, 0.0, 0.0)
+            return rolling(x, floor, self.lattice.radius, vx)
+        return standing(x, floor, float(self.size[node]) or FLAT, vx)
 
     def soonest(self, diamonds: Sequence[int], node: int) -> list[int]:
         """In the order of the time that each takes, with care."""

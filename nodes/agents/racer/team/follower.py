@@ -63,7 +63,7 @@ class TeamFollower(Follower[Teamwork, TeamParameters]):
         elif state.frame - self._milestone_at > _STANDSTILL * patience:
             self.ask_for_plan("nothing has been caught, and no act has ended")
         name, moves = phase.name, phase.step(now)
-        if phase.name != name and phase.name in ("mount", "boost", "leap"):
+        if phase.name != name and phase.name not in ("apart", "carry", "lift"):
             self.note(phase.name)
         if phase.failure:
             self.ask_for_plan(phase.failure)

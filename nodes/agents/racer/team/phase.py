@@ -5,10 +5,10 @@ from typing import NamedTuple
 from geofriends.msgs.game import Point
 from geofriends.nodes.agents.body.braking import AT_REST
 from geofriends.nodes.agents.racer.team.pair import Stage
+from geofriends.nodes.agents.racer.team.tracks import LEVEL
 from geofriends.sim.compiled.world import LEFT, NONE, RIGHT, Body
-from geofriends.sim.rules import MORPH_MAX_TILT, RECTANGLE_AREA
+from geofriends.sim.rules import MORPH_MAX_TILT
 
-LEVEL = 6.0  # px off a ledge within which the rectangle stands on it
 _OVERRUN = 80.0  # px beyond a track's end, where a taller rectangle may be
 
 
@@ -37,14 +37,6 @@ class Phase:
 
 def brake(speed: float) -> int:
     return NONE if abs(speed) < AT_REST else LEFT if speed > 0 else RIGHT
-
-
-def half_width(box: Body) -> float:
-    return RECTANGLE_AREA / 2 / box.size
-
-
-def gap_above(disc: Body, box: Body) -> float:
-    return box.y - box.size / 2 - disc.y - disc.size
 
 
 def is_on_track(stage: Stage, box: Body) -> bool:

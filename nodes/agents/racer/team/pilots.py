@@ -59,8 +59,12 @@ class Runner(Pilot):
             self._viable_at = self._frame
         return decision.move
 
+    @property
+    def frames_to_go(self) -> float:
+        return self.decision.frames_to_go if self.decision else np.inf
+
     def has_arrived(self, left: int, within: float = 2 * ARRIVED) -> bool:
-        return not self.diamonds(left) and bool(self.decision and self.decision.frames_to_go < within)
+        return not self.diamonds(left) and self.frames_to_go < within
 
     @property
     def is_in_danger(self) -> bool:

@@ -3,11 +3,20 @@
 import math
 
 from geofriends.nodes.agents.racer.model import FRICTION, can_morph
-from geofriends.nodes.agents.racer.team.pair import Stage, gap_above, half_width, offset, step_pair, would_tip
+from geofriends.nodes.agents.racer.team.pair import (
+    FLAT,
+    Stage,
+    gap_above,
+    half_width,
+    is_above,
+    step_pair,
+    unbounded,
+    would_tip,
+)
 from geofriends.sim import rules
 from geofriends.sim.compiled.jit import inner, kernel, outlined
 from geofriends.sim.compiled.rectangle import THRUST
-from geofriends.sim.compiled.world import DOWN, LEFT, NONE, RIGHT, Body, is_clear
+from geofriends.sim.compiled.world import DOWN, LEFT, NONE, RIGHT, UP, Body, is_clear
 from geofriends.sim.rules import DT, GRAVITY
 
 _CARRYING = 71.0  # px/s² that the rectangle gains with a rider
@@ -18,6 +27,7 @@ _SOONEST = 0.25  # seconds; aiming any nearer makes the steering chatter
 _MATCHING = 70.0  # px/s² spent on matching the circle's speed
 _STRAYED, _STRAYED_HARD, _HARD = 0.35, 0.12, 330.0  # of the half width, twice, and px/s of landing
 _PARKED, _AT_REST = 6.0, 4.0  # px and px/s
+_STRUCK, _JOLT = (130.0, 380.0), 20.0  # px/s of the circle's bounce, and of the rectangle's
 _HOLD = 160  # frames that a catch is followed for, which is past the next bounce
 _SLACK = 30.0  # px from a station that will do as well
 
@@ -65,11 +75,16 @@ def get_under(stage: Stage, disc: Body, box: Body) -> int:
 
 
 @inner
-def head_for(x: float, box: Body, braking: float) -> int:
+def head_for(x: float, box: Body, laden: bool) -> int:
     """The rectangle goes to `x`, and stops there."""
     if abs(x - box.x) < _PARKED and abs(box.vx) < 4 * _AT_REST:
         return NONE
-    return RIGHT if x - box.x > box.vx * (abs(box.vx) / (2 * braking) + DT) else LEFT
+    return RIGHT if x > _stop(box, laden) else LEFT
+
+
+@inner
+def _stop(box: Body, laden: bool) -> float:
+    return box.x + box.vx * (abs(box.vx) / (2 * (_LADEN_BRAKING if laden else _BRAKING)) + DT)
 
 
 @inner
@@ -79,9 +94,18 @@ def flattened(stage: Stage, box: Body, move: int) -> int:
 
 
 @inner
+def steadied(disc: Body, box: Body, move: int) -> int:
+    """The move, unless a hard landing may have set the rectangle tumbling. Any morph stops that."""
+    is_struck = disc.aloft < 3 and _STRUCK[0] < -disc.vy < _STRUCK[1] and is_above(disc, box)
+    if move < UP and (is_struck or abs(box.vy) > _JOLT):
+        return UP if box.size < FLAT + 3 else DOWN
+    return move
+
+
+@inner
 def kept_on_track(stage: Stage, box: Body, move: int, laden: bool) -> int:
     """The move, unless it is time to brake for the track's end."""
-    stop = box.x + box.vx * (abs(box.vx) / (2 * (_LADEN_BRAKING if laden else _BRAKING)) + DT)
+    stop = _stop(box, laden)
     if stop > stage.right and (box.vx > _AT_REST or stop > stage.right + _PARKED):
         return LEFT
     if stop < stage.left and (box.vx < -_AT_REST or stop < stage.left - _PARKED):
@@ -93,8 +117,10 @@ def kept_on_track(stage: Stage, box: Body, move: int, laden: bool) -> int:
 def carry(stage: Stage, disc: Body, box: Body, x: float) -> tuple[int, int]:
     """Both moves of a ride to `x`."""
     steers = is_straying(disc, box) or seconds_to_land(disc, box) > 4 * _SOONEST
-    move = get_under(stage, disc, box) if steers else head_for(x, box, _LADEN_BRAKING)
-    return balance(disc, box), kept_on_track(stage, box, flattened(stage, box, move), True)
+    move = get_under(stage, disc, box) if steers else head_for(x, box, True)
+    return balance(disc, box), steadied(
+        disc, box, kept_on_track(stage, box, flattened(stage, box, move), True)
+    )
 
 
 @kernel
@@ -105,22 +131,26 @@ def receive(stage: Stage, disc: Body, box: Body, x: float, bay: tuple[float, flo
     is_coming &= not is_clear(
         stage.rectangle, min(max(landing, rules.LEFT), rules.RIGHT), stage.floor + 1, _PARKED, 0.0, 0.0
     )
-    move = get_under(stage, disc, box) if is_coming else head_for(x, box, _BRAKING)
+    move = get_under(stage, disc, box) if is_coming else head_for(x, box, False)
     return kept_on_track(stage, box, flattened(stage, box, move), False)
 
 
 @outlined
 def holds(stage: Stage, disc: Body, box: Body, disturbance: float) -> bool:
     """Whether a circle that has just landed on the rectangle stays there."""
+    if not stage.left - half_width(box) < box.x < stage.right + half_width(box):
+        stage = unbounded(stage)  # it has gone on to another track
     touch = True
     for _ in range(_HOLD):
         if touch and would_tip(stage, disc, box):
             return False
         move = kept_on_track(stage, box, flattened(stage, box, get_under(stage, disc, box)), True)
-        disc, box, touch = step_pair(stage, disc, box, balance(disc, box), move, disturbance)
-        if gap_above(disc, box) < -2:
+        disc, box, touch = step_pair(
+            stage, disc, box, balance(disc, box), steadied(disc, box, move), disturbance
+        )
+        if gap_above(disc, box) < -5 or abs(box.y + box.size / 2 - stage.floor) > FLAT / 2:
             return False
-    return offset(disc.x, disc.y, box)[0] == 0 and abs(miss(disc, box)) < half_width(box)
+    return max(abs(disc.x - box.x), abs(miss(disc, box))) < half_width(box)
 
 
 @inner

@@ -1,4 +1,4 @@
-"""All that the two can do in a level: each one's chart, and the mounts, leaps and boosts that join them."""
+"""All that the two can do in a level: each one's chart, and the mounts and meetings that join them."""
 
 import math
 from collections.abc import Iterator
@@ -9,18 +9,16 @@ from typing import NamedTuple
 import numpy as np
 
 from geofriends.msgs.game import Level
-from geofriends.msgs.team import Boost
 from geofriends.nodes.agents.racer.control.manoeuvres import SHORTEST, Manoeuvre
 from geofriends.nodes.agents.racer.control.repertoire import planned
-from geofriends.nodes.agents.racer.model import build_world
 from geofriends.nodes.agents.racer.team.approach import Partner, price_mounts
 from geofriends.nodes.agents.racer.team.chart import Chart, Goal
-from geofriends.nodes.agents.racer.team.flights import Flight, find_flights
-from geofriends.nodes.agents.racer.team.leaps import SECOND_JUMP
-from geofriends.nodes.agents.racer.team.pair import FLAT, Stage
-from geofriends.nodes.agents.racer.team.tracks import FLAT_REACH, Bay, find_bays, find_boosts
+from geofriends.nodes.agents.racer.team.joint.discovery import Discovery, Meeting
+from geofriends.nodes.agents.racer.team.joint.kind import Kind
+from geofriends.nodes.agents.racer.team.pair import FLAT, SECOND_JUMP, Stage, standing
+from geofriends.nodes.agents.racer.team.tracks import FLAT_REACH, Bay, find_bays
 from geofriends.sim import rules
-from geofriends.sim.compiled.world import LEFT, NONE, RIGHT, UP, Array, Body, World
+from geofriends.sim.compiled.world import LEFT, NONE, RIGHT, UP, Array
 from geofriends.sim.rules import DT, GRAVITY
 
 _RENDEZVOUS_SPACING, _STAND_OFF = 170.0, 110.0  # px
@@ -47,19 +45,19 @@ class Site:
     level: Level
     diamonds: tuple[int, ...]
     radius: float
+    kinds: tuple[Kind, ...]  # of meeting; with none, each character keeps to itself
 
     def __hash__(self) -> int:
         return hash(self.level.obstacles)
 
 
 class Roadmap(NamedTuple):
-    """The goals of both charts are the rendezvous points and then the boosts."""
+    """The goals of both charts are the rendezvous points, and then the starts of the meetings in no bay."""
 
     circle: Chart
+    rectangle: Chart  # of one that is never upside down
     rendezvous_points: list[Rendezvous]
-    boosts: list[Boost]
-    flights: dict[Bay, list[Flight]]
-    rectangle_world: World
+    meetings: dict[Bay | None, list[Meeting]]
 
     def mounts(self, rendezvous: Rendezvous, onward: float, every: int = 1) -> Goal:
         """The nodes from which one manoeuvre takes the circle onto the rectangle."""
@@ -69,8 +67,8 @@ class Roadmap(NamedTuple):
         usable = (chart.layer == 0) & (np.searchsorted(chart.lattice.columns, chart.x) % every == 0)
         usable &= np.isfinite(rise) & (is_beside | (abs(chart.floor - track.floor) > FLAT + 2 * radius))
         starts = np.column_stack([chart.x, chart.floor - radius, chart.speed, np.full(len(rise), radius)])
-        box = Body(rendezvous.x, track.floor - FLAT / 2, 0.0, 0.0, 0.0, 0.0, FLAT, 0.0, 0.0, 0.0)
-        stage = Stage(chart.world, self.rectangle_world, track.floor, track.left, track.right)
+        box = standing(rendezvous.x, track.floor, FLAT)
+        stage = Stage.on(chart.world, self.rectangle.world, track)
         partner = Partner(stage, box, np.zeros((0, 4)), rendezvous.x, (left, right), onward)
         prices = np.full(len(rise), np.inf)
         for manoeuvre, applies in _ways_on(chart):
@@ -103,30 +101,36 @@ def _ways_on(chart: Chart) -> Iterator[tuple[Manoeuvre, Array]]:
 
 @lru_cache(_KEPT)
 def roadmap_of(site: Site) -> Roadmap:
-    circle = Chart(site.level, "circle", site.diamonds, site.radius)
-    rectangle = build_world(site.level, "rectangle", site.diamonds)
-    bays = find_bays(circle.world, rectangle)
+    circle = Chart(site.level, "circle", site.diamonds, site.radius, bool(site.kinds))
+    rectangle = Chart(site.level, "rectangle", site.diamonds, 0.0, bool(site.kinds))
+    bays = find_bays(circle.world, rectangle.world) if site.kinds else []
     widest = sorted(bays, key=lambda bay: bay.left - bay.right)[:_MAX_BAYS]
     bays = [bay for bay in bays if bay in widest]
-    roadmap = Roadmap(circle, [], list(find_boosts(rectangle)), {}, rectangle)
-    goals = []
+    roadmap = Roadmap(circle, rectangle, [], {bay: [] for bay in (None, *bays)})
+    discovery, goals = Discovery(circle, rectangle, bays), []
+    for meeting in (meeting for kind in site.kinds for meeting in discovery.meetings(kind)):
+        roadmap.meetings[meeting.bay].append(meeting)
     for rendezvous in (rendezvous for bay in bays for rendezvous in _rendezvous_points(bay)):
         if len((goal := roadmap.mounts(rendezvous, rendezvous.x, _SPARSE)).nodes):
             roadmap.rendezvous_points.append(rendezvous)
             goals.append(goal)
-    circle.solve(goals + [foot_of(circle, boost) for boost in roadmap.boosts])
-    roadmap.flights.update({bay: find_flights(circle, rectangle, bay) for bay in bays})
+    circle.solve(goals + [circle_start(circle, meeting) for meeting in roadmap.meetings[None]])
+    _solve(rectangle, roadmap)
     return roadmap
 
 
 @lru_cache(_KEPT)
 def rectangle_chart(site: Site, flipped_height: float) -> Chart:
-    roadmap, chart = roadmap_of(site), Chart(site.level, "rectangle", site.diamonds, flipped_height)
-    places = [(rendezvous.x, rendezvous.bay.track.floor) for rendezvous in roadmap.rendezvous_points]
-    chart.solve(
-        [parked(chart, *place) for place in places + [(each.x, each.floor) for each in roadmap.boosts]]
-    )
+    """Of a rectangle that may be upside down at this height."""
+    chart = Chart(site.level, "rectangle", site.diamonds, flipped_height)
+    _solve(chart, roadmap_of(site))
     return chart
+
+
+def _solve(rectangle: Chart, roadmap: Roadmap) -> None:
+    places = [(each.x, each.bay.track.floor) for each in roadmap.rendezvous_points]
+    places += [(each.box.x, each.track.floor) for each in roadmap.meetings[None]]
+    rectangle.solve([parked(rectangle, *place) for place in places])
 
 
 def parked(chart: Chart, x: float, floor: float) -> Goal:
@@ -136,8 +140,8 @@ def parked(chart: Chart, x: float, floor: float) -> Goal:
     return Goal(nodes, _FLIPPED * chart.is_flipped[nodes])
 
 
-def foot_of(chart: Chart, boost: Boost) -> Goal:
-    return parked(chart, boost.edge - boost.way * (chart.lattice.radius + _NEAR / 2), boost.floor)
+def circle_start(chart: Chart, meeting: Meeting) -> Goal:
+    return parked(chart, meeting.disc.x, meeting.disc.y + meeting.disc.size)
 
 
 def _rendezvous_points(bay: Bay) -> list[Rendezvous]:

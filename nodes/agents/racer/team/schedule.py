@@ -11,17 +11,14 @@ from typing import NamedTuple
 import numpy as np
 
 from geofriends.msgs.game import Character
-from geofriends.msgs.team import Boost
 from geofriends.nodes.agents.racer.team.chart import Chart
-from geofriends.nodes.agents.racer.team.flights import Flight
-from geofriends.nodes.agents.racer.team.pair import FLAT
+from geofriends.nodes.agents.racer.team.joint.aim import BUSY, RIDE, SETTLING
+from geofriends.nodes.agents.racer.team.joint.discovery import Meeting
 from geofriends.nodes.agents.racer.team.roadmap import Rendezvous, Roadmap
-from geofriends.nodes.agents.racer.team.tracks import FLAT_REACH, Bay
+from geofriends.nodes.agents.racer.team.tracks import Bay
 
 _LOST = 20_000.0  # frames, for a diamond
-_BUSY = 0.2  # the weight of the less busy character's time
-_MOUNT, _CATCH, _BOOST = 150.0, 90.0, 700.0  # frames that each takes, with its risk
-_RIDE = 16.0  # frames for the square root of a ride's px
+_MOUNT = 150.0  # frames, with its risk
 _BEAM, _NARROWEST = 100, 2  # states of a kind: over all diamonds, and for each diamond
 _MOST_EXPANDED = 1500
 _NEAREST = 4  # of many diamonds, that are tried next
@@ -33,7 +30,7 @@ class Errand(NamedTuple):
     caught: int
 
 
-Step = Errand | Rendezvous | Boost | Flight
+Step = Errand | Rendezvous | Meeting
 
 
 class Moment(NamedTuple):
@@ -57,8 +54,7 @@ class Scheduler:
     def __init__(self, roadmap: Roadmap, rectangle: Chart, random: np.random.Generator | None) -> None:
         self._roadmap, self._circle, self._rectangle = roadmap, roadmap.circle, rectangle
         self._doubt = cache(lambda _: 1 + _DOUBT * random.uniform(-1, 1) if random else 1.0)
-        self._parked = cache(lambda x, floor: rectangle.nearest(x, floor, 0.0, FLAT))
-        self._foot = cache(lambda boost: roadmap.circle.nearest(boost.edge - boost.way * FLAT, boost.floor))
+        self._nodes = cache(lambda disc, box: (roadmap.circle.node_of(disc), rectangle.node_of(box)))
         self._hopes: dict[object, int] = {}
         self._exits: dict[object, tuple[int, dict[object, Moment]]] = {}
 
@@ -81,10 +77,10 @@ class Scheduler:
                 kinds[kind] += 1
                 for after in self.successors(moment):
                     clocks = sorted((after.circle_at, after.rectangle_at))
-                    if (cost := _LOST * after.left.bit_count() + after.caught_at + _BUSY * clocks[0]) < least:
+                    if (cost := _LOST * after.left.bit_count() + after.caught_at + BUSY * clocks[0]) < least:
                         best, least = after, cost
                     hopeless = (after.left & ~self.hope(after)).bit_count()
-                    rank = _LOST * hopeless + clocks[1] + _BUSY * clocks[0]
+                    rank = _LOST * hopeless + clocks[1] + BUSY * clocks[0]
                     heapq.heappush(layers[after.left.bit_count()], (rank, next(serial), after))
         moments = []
         while best.before:
@@ -129,7 +125,10 @@ class Scheduler:
 
     def successors(self, moment: Moment) -> Iterator[Moment]:
         if moment.bay:
-            yield from self._leaps(moment, moment.bay)
+            for meeting in self._roadmap.meetings[moment.bay]:
+                if meeting.onward != moment.bay or meeting.caught & moment.left:
+                    ride = RIDE * math.sqrt(abs(meeting.box.x - moment.x))
+                    yield self._after(moment, meeting, moment.circle_at + ride)
         else:
             yield from self._errands(moment)
             yield from self._meetings(moment)
@@ -165,24 +164,21 @@ class Scheduler:
                 bay, x = rendezvous = rendezvous_points[goal]
                 yield Moment(now.left, 0, 0, at, at, now.caught_at, bay, x, rendezvous, now)
             else:
-                boost = self._roadmap.boosts[goal - len(rendezvous_points)]
-                at = max(circle_at, rectangle_at) + _BOOST * self._doubt(goal)
-                top = self._parked(boost.edge + boost.way * FLAT_REACH, boost.top)
-                yield Moment(now.left, self._foot(boost), top, at, at, now.caught_at, None, 0.0, boost, now)
+                meeting = self._roadmap.meetings[None][goal - len(rendezvous_points)]
+                yield self._after(now, meeting, max(circle_at, rectangle_at))
 
-    def _leaps(self, now: Moment, bay: Bay) -> Iterator[Moment]:
-        for flight in self._roadmap.flights[bay]:
-            left = now.left & ~flight.caught
-            start = now.circle_at + _RIDE * math.sqrt(abs(flight.x - now.x))
-            at = start + flight.frames * self._doubt(flight)
-            caught_at = now.caught_at if left == now.left else start + flight.until_caught
-            if flight.node is not None:
-                parked = self._parked(flight.x, bay.track.floor)
-                yield Moment(left, flight.node, parked, at, at, caught_at, None, 0.0, flight, now)
-            elif left != now.left:
-                yield Moment(
-                    left, 0, 0, at + _CATCH, at + _CATCH, caught_at, bay, flight.landing, flight, now
-                )
+    def _after(self, now: Moment, meeting: Meeting, start: float) -> Moment:
+        ending, left = meeting.ending, now.left & ~meeting.caught
+        start += meeting.price * self._doubt(meeting) - max(ending.frames, ending.box_frames)
+        caught_at = now.caught_at if left == now.left else start + ending.caught_at
+        if meeting.onward:
+            at = start + ending.frames + SETTLING / 2
+            return Moment(left, 0, 0, at, at, caught_at, meeting.onward, ending.disc.x, meeting, now)
+        nodes, clocks = (
+            self._nodes(ending.disc, ending.box),
+            (start + ending.frames, start + ending.box_frames),
+        )
+        return Moment(left, *nodes, *clocks, caught_at, None, 0.0, meeting, now)
 
 
 def members(bits: int) -> list[int]:

@@ -8,23 +8,25 @@ from geofriends.msgs.game import MOVES, Circle, Level, Obstacle, Rectangle, Stat
 from geofriends.nodes.agents.racer.estimation.estimator import Estimator, sensed
 from geofriends.nodes.agents.racer.estimation.spin import track_disc
 from geofriends.nodes.agents.racer.model import UPRIGHT, build_world
-from geofriends.nodes.agents.racer.team.pair import bump
-from geofriends.sim.compiled.world import Body, World
-from geofriends.sim.rules import ARENA_HEIGHT, ARENA_WIDTH, RECTANGLE_AREA
+from geofriends.nodes.agents.racer.team.pair import Stage, bump, half_width, is_near, step_pair
+from geofriends.sim.compiled.world import NONE, UP, Body, World
+from geofriends.sim.rules import ARENA_HEIGHT, ARENA_WIDTH, MORPH_MAX_TILT, RECTANGLE_AREA
 
-_NEAR = 8.0  # px apart, within which they may have touched in the last frame
 _LEVEL = 5.0  # px off its ledge, within which a laden rectangle counts as standing
 
 
 class _Rider(Estimator):
-    def update_beside(self, reading: Circle, box: Body, world: World) -> None:
+    def update_knocked(self, reading: Circle, guess: Body) -> None:
+        self._seen = sensed(reading)
+        self.body = self._seen._replace(spin=guess.spin, aloft=guess.aloft)
+
+    def update_riding(self, reading: Circle, box: Body, world: World) -> None:
         """The world's last solid becomes the rectangle, and the contact is judged as seen from it."""
         a, b = RECTANGLE_AREA / 2 / box.size, box.size / 2
         world.solids[-1, :4] = box.x - a, box.y - b, box.x + a, box.y + b
         self._seen = seen = sensed(reading)
-        carried = box.vx if seen.y < box.y - b else 0.0
-        before, after = (body._replace(vx=body.vx - carried) for body in (self.body, seen))
-        self.body = track_disc(world, before, after, self._moves[self.lag])._replace(vx=seen.vx)
+        before, after = (body._replace(vx=body.vx - box.vx) for body in (self.body, seen))
+        self.body = track_disc(world, before, after, self.acting)._replace(vx=seen.vx)
 
 
 class _Bearer(Estimator):
@@ -42,9 +44,19 @@ class _Bearer(Estimator):
         if has_morphed:
             self._refusals = 0
         else:
-            self.body = self.body._replace(turns=self._turns_at_rest(self.body, self._moves[self.lag]))
+            self.body = self.body._replace(turns=self._turns_at_rest(self.body, self.acting))
         self._poses.restart(self.body)
         return True
+
+    def update_knocked(self, reading: Rectangle, guess: Body, disc: Body, frames: int) -> None:
+        """An impulse that the guess missed came from the disc, and so turned the box too."""
+        seen = sensed(reading)
+        if seen.size != self._seen.size:
+            return self.update(reading, frames)
+        moment = (disc.x - seen.x) * (seen.vy - guess.vy) - (disc.y - seen.y) * (seen.vx - guess.vx)
+        missed = 3 * moment / (half_width(guess) ** 2 + guess.size**2 / 4) * (guess.aloft > 0)
+        self._seen, self.body = seen, Body(*seen[:4], guess.angle, guess.spin + missed, *guess[6:9], 0.0)
+        return self._poses.restart(self.body)
 
 
 class Senses:
@@ -58,6 +70,7 @@ class Senses:
         self.rectangle = _Bearer(
             build_world(level, "rectangle", []), state.body("rectangle"), delay, under_way
         )
+        self._stage = Stage(self.circle.world, self.rectangle.world, 0.0, 0.0, 0.0)
         self._floor = self.rectangle.body.y + self.rectangle.body.size / 2 if under_way else math.inf
         self._look_ahead()
 
@@ -66,23 +79,25 @@ class Senses:
         assert circle and rectangle
         for who, taken in state.moves.items():
             getattr(self, who).overrule(MOVES[who].index(taken))
-        dx = max(abs(circle.x - rectangle.x) - RECTANGLE_AREA / 2 / box.size, 0.0)
-        dy = max(abs(circle.y - rectangle.y) - box.size / 2, 0.0)
-        is_near = math.hypot(dx, dy) < circle.radius + _NEAR
-        if not (
-            is_near
-            and not dx
-            and circle.y < rectangle.y
+        disc, before = sensed(circle), self.circle.body
+        may_touch = is_near(disc, box._replace(x=float(rectangle.x), y=float(rectangle.y)))
+        is_over = abs(disc.x - rectangle.x) < half_width(box) and disc.y < rectangle.y
+        if not may_touch:
+            self.circle.update(circle, frames)
+            self.rectangle.update(rectangle, frames)
+        elif (
+            is_over
+            and abs(box.angle) < MORPH_MAX_TILT
             and self.rectangle.update_laden(rectangle, self._floor)
         ):
-            self.rectangle.update(rectangle, frames)
-        box = self.rectangle.body
-        if box.aloft == 0:
-            self._floor = round(box.y + box.size / 2)
-        if is_near:
-            self.circle.update_beside(circle, box, self._crowded)
-        else:
-            self.circle.update(circle, frames)
+            self.circle.update_riding(circle, self.rectangle.body, self._crowded)
+        else:  # neither's own estimator knows of the other, so the model of both says what a knock does
+            roll, move = self.circle.acting, self.rectangle.acting
+            after, turned, _ = step_pair(self._stage, before, box, roll, move if move < UP else NONE, 0.0)
+            self.circle.update_knocked(circle, after)
+            self.rectangle.update_knocked(rectangle, turned, disc, frames)
+        if self.rectangle.body.aloft == 0:
+            self._floor = round(self.rectangle.body.y + self.rectangle.body.size / 2)
         self._look_ahead()
 
     def sent(self, roll: int, move: int) -> None:

@@ -1,20 +1,18 @@
 """Where the level's geometry lets the two meet."""
 
-from collections.abc import Iterable, Iterator
-from typing import Literal, NamedTuple
+from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 
-from geofriends.msgs.team import Boost, Track
-from geofriends.nodes.agents.racer.team.pair import FLAT, TALL
+from geofriends.msgs.team import Track
+from geofriends.nodes.agents.racer.team.pair import FLAT
 from geofriends.sim import rules
-from geofriends.sim.compiled.world import World
+from geofriends.sim.compiled.world import Body, World
 
 FLAT_REACH = 100.0  # px from the flat rectangle's centre to a wall
 _FOOTING = 14.0  # px from a centre to a ledge's end
-_STEPS = 60.0, 144.0  # px that a boost can climb
-_RUN_UP, _SHORTEST_RUN_UP = 370.0, 220.0  # px from the step
-_WAYS: tuple[Literal[-1, 1], ...] = (-1, 1)
+OVERHANG, LEVEL = 50.0, 6.0  # px beyond a bay and off its ledge, within which the rectangle is in it
 
 Span = tuple[float, float]
 
@@ -25,6 +23,14 @@ class Bay(NamedTuple):
     track: Track
     left: float
     right: float
+
+    @property
+    def span(self) -> Span:
+        return self.left, self.right
+
+    def bears(self, box: Body) -> bool:
+        is_level = abs(box.y + box.size / 2 - self.track.floor) < LEVEL
+        return is_level and self.left - OVERHANG < box.x < self.right + OVERHANG
 
 
 def stretches(world: World, half_width: float, height: float) -> list[Track]:
@@ -47,19 +53,6 @@ def find_bays(circle: World, rectangle: World) -> list[Bay]:
             (track.left, track.right), _walls(circle, track.floor - FLAT, radius, 2 * radius)
         )
     ]
-
-
-def find_boosts(rectangle: World) -> Iterator[Boost]:
-    """The steps that have a run-up for the tall rectangle, and room for it to lie on top."""
-    runs, tops = stretches(rectangle, FLAT / 2 + 2, TALL + 2), stretches(rectangle, FLAT_REACH, FLAT + 1)
-    for run in runs:
-        for top in (top for top in tops if _STEPS[0] < run.floor - top.floor <= _STEPS[1]):
-            for way in _WAYS:
-                edge = top.left - _FOOTING if way > 0 else top.right + _FOOTING
-                near, far = (run.right, run.left) if way > 0 else (run.left, run.right)
-                length = min((edge - far) * way - FLAT / 2, _RUN_UP)
-                if abs(edge - near) < FLAT and length >= _SHORTEST_RUN_UP:
-                    yield Boost(run.floor, top.floor, edge, way, edge - way * length)
 
 
 def _walls(world: World, floor: float, half_width: float, height: float) -> list[Span]:

@@ -3,10 +3,10 @@
 import math
 
 from geofriends.msgs.team import Track
-from geofriends.nodes.agents.racer.team.pair import FLAT, TALL, Stage
-from geofriends.nodes.agents.racer.team.phase import LEVEL, Now, gap_above, half_width
+from geofriends.nodes.agents.racer.team.pair import FLAT, TALL, Stage, gap_above, half_width
+from geofriends.nodes.agents.racer.team.phase import Now
 from geofriends.nodes.agents.racer.team.pilots import coasting
-from geofriends.nodes.agents.racer.team.tracks import FLAT_REACH, stretches
+from geofriends.nodes.agents.racer.team.tracks import FLAT_REACH, LEVEL, stretches
 from geofriends.sim.compiled.world import Body
 from geofriends.sim.rules import CIRCLE_RADIUS
 
