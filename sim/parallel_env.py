@@ -8,11 +8,9 @@ from gymnasium import spaces
 from gymnasium.utils.seeding import np_random
 from pettingzoo import ParallelEnv
 
-from geofriends.msgs.game import CHARACTERS, MOVES, Character, Engine
-from geofriends.sim import rules
+from geofriends.msgs.game import CHARACTERS, Character
 from geofriends.sim.env.environment import Environment, narrowed
-from geofriends.sim.env.level_sets import Levels, Worlds
-from geofriends.sim.render.observation import FRAME_SKIP, Observation
+from geofriends.sim.render.observation import Observation
 
 Observations = dict[Character, Observation]
 Infos = dict[Character, dict[str, Any]]
@@ -20,27 +18,19 @@ Flags = dict[Character, bool]
 
 
 class GeometryFriendsParallelEnv(Environment, ParallelEnv):  # type: ignore[misc]
-    """Each agent sees the whole game, and gets the team's whole reward."""
+    """Each agent gets the team's whole reward."""
 
     metadata = Environment.metadata | {"name": "geofriends_v0"}
 
-    def __init__(
-        self,
-        world: Worlds | None = None,
-        level: Levels | None = None,
-        frame_skip: int = FRAME_SKIP,
-        noise: bool = True,
-        render_mode: str | None = None,
-        action_delay: int = rules.ACTION_DELAY,
-        physics: Engine = "pymunk",
-    ) -> None:
-        """Each reset draws one of the levels that `world` and `level` name; either may be a list."""
-        super().__init__("both", world, level, frame_skip, noise, render_mode, action_delay, physics)
+    def __init__(self, *arguments: Any, **named: Any) -> None:
+        """The arguments are `Task`'s, without the character."""
+        super().__init__("both", *arguments, **named)
         self.possible_agents = list(CHARACTERS)
         self.agents: list[Character] = []
-        self.observation_spaces = {who: self._observation_space() for who in CHARACTERS}
-        self.action_spaces = {who: spaces.Discrete(len(MOVES[who])) for who in CHARACTERS}
-        self.state_space = spaces.flatten_space(self._observation_space())
+        self.observation_spaces = {who: self._observation_space(who) for who in CHARACTERS}
+        self.action_spaces = {who: self._action_space(who) for who in CHARACTERS}
+        self._whole_space = self._observation_space("both")
+        self.state_space = spaces.flatten_space(self._whole_space)
 
     def observation_space(self, agent: Character) -> spaces.Space[Any]:
         return self.observation_spaces[agent]
@@ -57,7 +47,7 @@ class GeometryFriendsParallelEnv(Environment, ParallelEnv):  # type: ignore[misc
             self.np_random, _ = np_random(seed)
         self._begin(chosen, seed)
         self.agents = list(CHARACTERS)
-        return {who: self._observe() for who in CHARACTERS}, {who: self._info() for who in CHARACTERS}
+        return self._observe_each(), {who: self._info() for who in CHARACTERS}
 
     def step(
         self, actions: Mapping[Character, int]
@@ -71,7 +61,7 @@ class GeometryFriendsParallelEnv(Environment, ParallelEnv):  # type: ignore[misc
         if over:
             self.agents = []
         return (
-            {who: self._observe() for who in CHARACTERS},
+            self._observe_each(),
             dict.fromkeys(CHARACTERS, reward),
             dict.fromkeys(CHARACTERS, over),
             dict.fromkeys(CHARACTERS, False),
@@ -81,10 +71,18 @@ class GeometryFriendsParallelEnv(Environment, ParallelEnv):  # type: ignore[misc
     def state(self) -> Any:
         """The observation as one vector, for a centralised critic."""
         self._require_game()
-        return spaces.flatten(self.observation_spaces["circle"], self._observe())
+        return spaces.flatten(self._whole_space, self._observe())
+
+    def as_action(self, actions: Mapping[Character, int]) -> dict[Character, int]:
+        return dict(actions)
+
+    def _observe_each(self) -> Observations:
+        if self._observation == "egocentric":
+            return dict(zip(CHARACTERS, self._observe(), strict=True))
+        return {who: self._observe() for who in CHARACTERS}
 
     def _on_unknown_option(self, complaint: str) -> None:
-        warnings.warn(complaint, stacklevel=4)  # PettingZoo's API test requires that any is accepted
+        warnings.warn(complaint, stacklevel=5)  # PettingZoo's API test requires that any is accepted
 
 
 parallel_env = GeometryFriendsParallelEnv

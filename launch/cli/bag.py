@@ -107,17 +107,27 @@ def export(
     output: Annotated[
         Path | None,
         typer.Option(
-            "--output", "-o", metavar="FILE", help="A .csv, .jsonl or .json.mcap file; by default, print."
+            "--output",
+            "-o",
+            metavar="FILE",
+            help="A .csv, .jsonl, .json.mcap or .npz file; by default, print.",
         ),
     ] = None,
     form: Annotated[
-        Literal["csv", "jsonl", "json.mcap"] | None,
+        Literal["csv", "jsonl", "json.mcap", "npz"] | None,
         typer.Option("--format", help="By default the file's ending, else jsonl."),
     ] = None,
     topics: Topics = None,
+    observation: Annotated[
+        Literal["sensors", "egocentric", "pixels"] | None,
+        typer.Option(help="What an .npz file shows of each step.", show_default="egocentric"),
+    ] = None,
+    frame_skip: Annotated[
+        int | None, typer.Option(min=1, help="The frames in a step of an .npz file.", show_default="4")
+    ] = None,
     overwrite: Overwrite = False,
 ) -> None:
-    """Write a log's messages as CSV, as JSON Lines, or as an MCAP file for Foxglove and Lichtblick."""
+    """Write a log as CSV, as JSON Lines, as MCAP for Foxglove and Lichtblick, or as a learner's arrays."""
     from geofriends.msgs.log.export import JsonExport
     from geofriends.msgs.log.reader import Log
 
@@ -135,6 +145,18 @@ def export(
     chosen = _format(output, form)
     if output:
         check_free(output, overwrite)  # before a long log has been read
+    if chosen == "npz":
+        from geofriends.launch.cli.demos import write_demos
+        from geofriends.sim.render.observation import FRAME_SKIP
+
+        if only:
+            raise UserError("--topics does not apply to an .npz file")
+        with _opened(output, overwrite, binary=True) as file:
+            write_demos(log, file, observation or "egocentric", frame_skip or FRAME_SKIP)
+        log.warn_if_cut()
+        return
+    if observation or frame_skip:
+        raise UserError("--observation and --frame-skip apply only to an .npz file")
     # The first pass finds the topics, and the schemas or the columns.
     if mcap := JsonExport(log, only) if chosen == "json.mcap" else None:
         columns = {}
@@ -201,10 +223,10 @@ def _format(output: Path | None, form: str | None) -> str:
     ending = output.suffix.lower().removeprefix(".") if output else ""
     if output and output.name.lower().endswith(EXPORT_ENDING):
         ending = "json.mcap"
-    if ending not in ("", "csv", "jsonl", "json.mcap"):
-        raise UserError(f"{output}: the name must end in .csv, .jsonl or .json.mcap")
-    if form == "json.mcap" and not output:
-        raise UserError("--format json.mcap needs a file: give one with -o")
+    if ending not in ("", "csv", "jsonl", "json.mcap", "npz"):
+        raise UserError(f"{output}: the name must end in .csv, .jsonl, .json.mcap or .npz")
+    if form in ("json.mcap", "npz") and not output:
+        raise UserError(f"--format {form} needs a file: give one with -o")
     if form and ending and form != ending:
         raise UserError(f"{output} ends in .{ending}, but --format is {form}")
     return form or ending or "jsonl"

@@ -18,9 +18,9 @@ _OUTLINED_OPTIONS: dict[str, Any] = {"no_cpython_wrapper": True}
 _INNER_OPTIONS: dict[str, Any] = {**_OUTLINED_OPTIONS, "forceinline": True}
 
 
-def kernel(function: F) -> F:
+def kernel(function: F, **options: Any) -> F:
     """Compiles a function that Python calls, and caches it on disk if it can."""
-    dispatcher: Any = numba.njit(forceinline=True, **_OPTIONS)(function)
+    dispatcher: Any = numba.njit(forceinline=True, **_OPTIONS | options)(function)
     if hasattr(dispatcher, "py_func"):  # not under NUMBA_DISABLE_JIT
         try:
             from geofriends.sim.compiled.cache import CheckedCache
@@ -45,6 +45,12 @@ def share(*functions: Callable[..., Any]) -> None:
     """Lets compiled code call plain functions, which stay as they are for the reference engine."""
     for function in functions:
         register_jitable(**_OPTIONS, forceinline=True)(function)
+
+
+def share_exactly(*functions: Callable[..., Any]) -> None:
+    """Like `share`, but no arithmetic is rearranged, so that they give the very numbers that Python does."""
+    for function in functions:
+        register_jitable(**_OPTIONS | {"fastmath": False}, forceinline=True)(function)
 
 
 @cache

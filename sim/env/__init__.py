@@ -1,36 +1,23 @@
-"""Importing this registers geofriends/Circle-v0 and geofriends/Rectangle-v0 with Gymnasium."""
+"""Importing this registers geofriends/Circle-v0, Rectangle-v0 and Both-v0 with Gymnasium."""
 
 from typing import Any
 
 import gymnasium
-from gymnasium import spaces
+import numpy as np
 
-from geofriends.msgs.game import CHARACTERS, MOVES, Character, Engine
-from geofriends.sim import rules
+from geofriends.msgs.game import ROLES
 from geofriends.sim.env.environment import Environment, narrowed
-from geofriends.sim.env.level_sets import Levels, Worlds
-from geofriends.sim.render.observation import FRAME_SKIP, Observation
+from geofriends.sim.render.observation import Observation
 
 
-class GeometryFriendsEnv(Environment, gymnasium.Env[Observation, int]):
-    """One character plays. docs/gymnasium.md lists the observations."""
+class GeometryFriendsEnv(Environment, gymnasium.Env[Observation, Any]):
+    """One learner plays a character, or both. docs/learning.md describes it."""
 
-    def __init__(
-        self,
-        character: Character,
-        world: Worlds | None = None,
-        level: Levels | None = None,
-        frame_skip: int = FRAME_SKIP,
-        noise: float = True,
-        render_mode: str | None = None,
-        action_delay: int = rules.ACTION_DELAY,
-        physics: Engine = "pymunk",
-    ) -> None:
-        """Each reset draws one of the levels that `world` and `level` name; either may be a list."""
-        super().__init__(character, world, level, frame_skip, noise, render_mode, action_delay, physics)
-        self.character = character
-        self.action_space = spaces.Discrete(len(MOVES[character]))  # type: ignore[assignment]
-        self.observation_space = self._observation_space()  # type: ignore[assignment]
+    def __init__(self, *arguments: Any, **named: Any) -> None:
+        """The arguments are `Task`'s."""
+        super().__init__(*arguments, **named)
+        self.action_space = self._action_space(self.character)
+        self.observation_space = self._observation_space(self.character)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -41,17 +28,24 @@ class GeometryFriendsEnv(Environment, gymnasium.Env[Observation, int]):
         self._begin(chosen, seed)
         return self._observe(), self._info()
 
-    def step(self, action: int) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
-        reward = self._play({self.character: action})
-        # The time limit is a rule of the game, and is observed: it terminates, and nothing truncates.
+    def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+        if self.character == "both" and np.shape(action) != (2,):
+            raise ValueError(
+                f"expected the circle's action and the rectangle's, as in [0, 0], not {action!r}"
+            )
+        reward = self._play(
+            dict(zip(self.characters, action if self.character == "both" else [action], strict=True))
+        )
+        # The time limit is a rule of the game: it terminates, and nothing truncates.
         return self._observe(), reward, self.game.state.over, False, self._info()
 
 
-for _character in CHARACTERS:
+for _role in ROLES:
     gymnasium.register(
-        f"geofriends/{_character.title()}-v0",
+        f"geofriends/{_role.title()}-v0",
         f"{__name__}:GeometryFriendsEnv",
-        kwargs={"character": _character},
+        vector_entry_point=f"{__name__}.vector:GeometryFriendsVectorEnv",
+        kwargs={"character": _role},
         # A wrapper's shallow copy would share the game. The environment makes these checks itself.
         order_enforce=False,
         disable_env_checker=True,

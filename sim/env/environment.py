@@ -1,23 +1,27 @@
-"""What the Gymnasium and the PettingZoo environments share. docs/gymnasium.md describes it."""
+"""One game at a time: what the Gymnasium and the PettingZoo environments share."""
 
 import copy
-import math
+import pkgutil
 from collections.abc import Mapping
-from numbers import Integral, Real
 from typing import Any, Self
 
 import gymnasium
 import numpy as np
 from gymnasium import spaces
+from msgspec.structs import replace
 
-from geofriends.msgs.game import MOVES, Character, Engine, Level, Role, characters_of
-from geofriends.sim import rules
-from geofriends.sim.env.level_sets import Levels, LevelSet, Worlds
-from geofriends.sim.game import Game, checked_engine
+from geofriends.msgs.game import MOVES, Character, Level, State
+from geofriends.sim.env.shaping import potential
+from geofriends.sim.env.task import Task, rendered
+from geofriends.sim.game import Game
 from geofriends.sim.levels.reading import LevelError
-from geofriends.sim.render.observation import FRAME_SKIP, Observation, Observer, bounds_for, slots_for
+from geofriends.sim.render.observation import Observation, first_of
+from geofriends.sim.render.scenes import scene_of
+from geofriends.sim.render.sensors import slots_for
 
 _ACTIONS = {who: spaces.Discrete(len(moves)) for who, moves in MOVES.items()}
+# Agents are a layer above the simulation, so this is looked up by name, and only if a partner is asked for.
+_AGENT = "geofriends.nodes.teacher:Agent"
 
 
 def narrowed(seed: int | None) -> int | None:
@@ -25,66 +29,40 @@ def narrowed(seed: int | None) -> int | None:
     return seed % 2**63 if isinstance(seed, int) and seed > 0 else seed
 
 
-class Environment:
-    """The reward is the change in the competition's score."""
-
-    metadata: dict[str, Any] = {"render_modes": ["rgb_array"], "render_fps": 25}
+class Environment(Task):
     game: Game
-    render_mode: str | None
+    conditions: Level  # the episode's level, as an agent is told of it
 
-    def __init__(
-        self,
-        role: Role,
-        world: Worlds | None = None,
-        level: Levels | None = None,
-        frame_skip: int = FRAME_SKIP,
-        noise: float = True,
-        render_mode: str | None = None,
-        action_delay: int = rules.ACTION_DELAY,
-        physics: Engine = "pymunk",
-    ) -> None:
-        """Each reset draws one of the levels that `world` and `level` name; either may be a list."""
-        if isinstance(frame_skip, bool) or not isinstance(frame_skip, int | Integral) or frame_skip < 1:
-            raise ValueError(f"frame_skip must be a whole number, at least 1, not {frame_skip!r}")
-        if not isinstance(noise, float | Real | np.bool_) or not 0 <= float(noise) < math.inf:
-            raise ValueError(f"noise must be True, False or a scale of at least 0, not {noise!r}")
-        if render_mode not in (None, *self.metadata["render_modes"]):
-            raise ValueError(f"render_mode must be None or 'rgb_array', not {render_mode!r}")
-        self.frame_skip, self.noise, self.render_mode = frame_skip, noise, render_mode
-        self.characters = characters_of(role)
-        if isinstance(action_delay, bool) or not isinstance(action_delay, int | Integral) or action_delay < 0:
-            raise ValueError(f"action_delay must be a whole number, at least 0, not {action_delay!r}")
-        self.action_delay, self.physics = int(action_delay), checked_engine(physics)
-        self.metadata = self.metadata | {"render_fps": rules.FRAMES_PER_SECOND / frame_skip}
-        self._levels = LevelSet(world, level, role)
-        self._slots, self._bounds = slots_for(self._levels.known), bounds_for(self._levels.known)
+    def __init__(self, *arguments: Any, **named: Any) -> None:
+        """The arguments are `Task`'s."""
+        super().__init__(*arguments, **named)
         self.np_random = self._unseeded = np.random.default_rng()
+        other = "rectangle" if self.character == "circle" else "circle"
+        self._other = None if self._partner is None else pkgutil.resolve_name(_AGENT)(self._partner, other)
 
-    def _observation_space(self) -> spaces.Dict:
-        low, high = self._bounds
-        return spaces.Dict({key: spaces.Box(low[key], high[key]) for key in low})
+    def last_states(self) -> list[State]:
+        """One for each frame of the last step, with the moves that led to it."""
+        self._require_game()
+        return self._states
+
+    def as_action(self, actions: Mapping[Character, int]) -> Any:
+        return np.array([*actions.values()]) if self.character == "both" else actions[self.character]
 
     def __copy__(self) -> Self:
         return copy.deepcopy(self)
 
     def _chosen_level(self, options: Mapping[str, Any] | None) -> Level | None:
-        if not isinstance(options, Mapping | None):
-            raise ValueError(f"options must be a dict such as {{'level': 3}}, not {options!r}")
-        options = options or {}
-        for name in options:
-            if name != "level":
-                self._on_unknown_option(f"reset has no option {name!r}; its only option is 'level'")
-        if "level" not in options:
+        if "level" not in (options := self._checked_options(options, "level")):
             return None
-        level = self._levels.choose(options["level"])
-        if slots_for([level, *self._levels.known]) != self._slots:
+        level, slots = self._levels.choose(options["level"]), self._bounds[0]
+        diamonds, obstacles = slots_for([level])
+        if self._observation == "sensors" and (
+            diamonds > len(slots["diamonds"]) or obstacles > len(slots["obstacles"])
+        ):
             raise LevelError(
                 "the level has more diamonds or obstacles than this environment's observation holds"
             )
         return level
-
-    def _on_unknown_option(self, complaint: str) -> None:
-        raise ValueError(complaint)
 
     def _begin(self, chosen: Level | None, seed: int | None) -> None:
         """The game gets the seed as it is, so that the graph plays the same run with it."""
@@ -95,7 +73,10 @@ class Environment:
         self.game = Game(
             level, seed=self._seed, noise=self.noise, delay=self.action_delay, physics=self.physics
         )
-        self._observer = Observer(level, self._bounds)
+        self._observer = self._observer_for([level])
+        self.conditions = replace(self.game.level, seed=self._seed, action_delay=self.action_delay)
+        self._states = [self.game.state]
+        self._scene = scene_of(self._states[0])
 
     def _play(self, actions: Mapping[Character, int]) -> float:
         """Holds the actions for one step, and gives its reward."""
@@ -103,30 +84,43 @@ class Environment:
         for who, action in actions.items():
             if not _ACTIONS[who].contains(action):
                 raise ValueError(f"{action!r} is no action; 0 to 4 are {', '.join(MOVES[who])}")
-        moves = {str(who): MOVES[who][int(action)] for who, action in actions.items()}
-        before = self.game.score
+        moves = {who: MOVES[who][int(action)] for who, action in actions.items()}
+        before, state, self._states = self._worth(), self._states[-1], []
         for _ in range(self.frame_skip):
-            if self.game.step(**moves).over:
+            taken = moves | self._other.moves(self.conditions, state) if self._other else moves
+            state = self.game.step(taken.get("circle", "none"), taken.get("rectangle", "none"))
+            state.moves = taken
+            self._states.append(state)
+            if state.over:
                 break
-        return self.game.score - before
+        self._scene = scene_of(state)
+        return self._worth() - before
+
+    def _worth(self) -> float:
+        """A reward is the change in this."""
+        if not self._is_shaped:
+            return self.game.score
+        signposts = self._observer.signposts(self._scene)
+        return self.game.score + float(potential(self._scene, signposts, np.array(self.game.state.over))[0])
 
     def render(self) -> Any:
         if self.render_mode is None:
             return None
         self._require_game()
-        from geofriends.sim.render.picture import picture
-        from geofriends.sim.render.raster import rasterize
-
-        return np.array(rasterize(picture(self.game.level, self.game.state), scale=0.5))
+        return rendered(self.game.level, self.game.state)
 
     def _require_game(self) -> None:
         if not hasattr(self, "game"):
             raise gymnasium.error.ResetNeeded("call reset before step or render")
 
     def _observe(self) -> Observation:
-        return self._observer.observe(self.game.state)
+        return first_of(self._observer.observe_all(self._scene))
 
     def _info(self) -> dict[str, Any]:
         level, state = self.game.level, self.game.state
         where = {"world": level.world, "level": level.number, "seed": self._seed}
-        return where | {"seconds": state.seconds, "diamonds": sum(state.caught)}
+        return where | {
+            "seconds": state.seconds,
+            "diamonds": sum(state.caught),
+            "completed": self.game.completed,
+        }

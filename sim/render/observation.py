@@ -1,92 +1,82 @@
-"""What a learning agent is shown, in an environment and in the graph alike. docs/gymnasium.md lists it."""
+"""What a learning agent is shown, in an environment and in the graph alike. docs/learning.md lists it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, Literal, get_args
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
 
-from geofriends.msgs.game import Circle, Level, Rectangle, State
-from geofriends.sim import rules
+from geofriends.msgs.game import Level, Role, State, characters_of
+from geofriends.sim.levels.ledges import Array, Run, plainly
+from geofriends.sim.render.egocentric import Egocentric
+from geofriends.sim.render.pixels import Pixels
+from geofriends.sim.render.scenes import Scenes, scene_of
+from geofriends.sim.render.sensors import Readings, Sensors, bounds_for
+from geofriends.sim.render.signposts import Signposts
 
-Observation = dict[str, NDArray[np.float32]]
+Observation = Any  # an array, or a dict of them
+ObservationName = Literal["sensors", "egocentric", "pixels"]
 
 FRAME_SKIP = 4
-_SLOTS = 40  # for diamonds and for obstacles: enough that every official world has the same spaces
-_WIDTH, _HEIGHT = rules.ARENA_WIDTH, rules.ARENA_HEIGHT
-_OUTSIDE = -40  # px: an official level has a diamond above the arena
-_SPEED = 1000  # px/s: a jump and then a fall through the whole arena reach 790; a wedged body shakes faster
-_TALLEST = rules.RECTANGLE_AREA / rules.MIN_SIDE
-_USUAL_RANGES: dict[str, list[tuple[float, ...]]] = {  # the lowest row and the highest
-    "circle": [(0, 0, -_SPEED, -_SPEED, 0), (_WIDTH, _HEIGHT, _SPEED, _SPEED, rules.CIRCLE_MAX_RADIUS)],
-    "rectangle": [(0, 0, -_SPEED, -_SPEED, 0), (_WIDTH, _HEIGHT, _SPEED, _SPEED, _TALLEST)],
-    "diamonds": [(_OUTSIDE, _OUTSIDE, 0), (_WIDTH, _HEIGHT, 1)],
-    "obstacles": [(_OUTSIDE, _OUTSIDE, 0, 0, 0, 0), (_WIDTH, _HEIGHT, _WIDTH, _HEIGHT, 1, 1)],
-    "time_left": [(0,), (300,)],
-}
 
 
-def slots_for(levels: Iterable[Level]) -> tuple[int, int]:
-    """The rows that hold the diamonds, and the obstacles, of any of these levels."""
-    diamonds, obstacles = zip(
-        (_SLOTS, _SLOTS), *((len(e.diamonds), len(e.obstacles)) for e in levels), strict=True
-    )
-    return max(diamonds), max(obstacles)
-
-
-def bounds_for(levels: Sequence[Level]) -> tuple[Observation, Observation]:
-    """The lowest observation and the highest. Each column has its usual range, widened for these levels."""
-    diamonds, obstacles = slots_for(levels)
-    repeats, contents = {"diamonds": (diamonds, 1), "obstacles": (obstacles, 1)}, list(map(_rows, levels))
-    low, high = {}, {}
-    for key, usual in _USUAL_RANGES.items():
-        rows = np.array(usual + [row for each in contents for row in each.get(key, ())], np.float32)
-        low[key], high[key] = (np.tile(end, repeats.get(key, 1)) for end in (rows.min(0), rows.max(0)))
-    return low, high
+def checked_observation(name: ObservationName) -> ObservationName:
+    if name not in get_args(ObservationName):
+        raise ValueError(f"observation must be 'sensors', 'egocentric' or 'pixels', not {name!r}")
+    return name
 
 
 class Observer:
-    """Whatever lies beyond `bounds` is shown at them."""
+    """Observes some games, each on one of these levels. By default it needs only numpy.
 
-    def __init__(self, level: Level, bounds: tuple[Observation, Observation]) -> None:
-        self._time_limit, (self._low, self._high) = level.time_limit, bounds
-        rows = _rows(level)
-        self._diamonds, self._obstacles = (self._padded(key, rows[key]) for key in ("diamonds", "obstacles"))
+    `run` may compile its loops, which changes no number. `bounds` are those of the sensors.
+    """
+
+    def __init__(
+        self,
+        name: ObservationName,
+        levels: Sequence[Level],
+        role: Role,
+        games: int = 1,
+        run: Run = plainly,
+        bounds: tuple[Readings, Readings] | None = None,
+    ) -> None:
+        self._name, self._levels, self._role, self._games, self._run = name, levels, role, games, run
+        self._read: tuple[Scenes, list[Array]] | None = None
+        if name == "sensors":
+            self._sensors = Sensors(levels, bounds or bounds_for(levels))
+        elif name == "pixels":
+            self._pixels = Pixels(levels, run)
+        else:
+            self._views = [Egocentric(levels, who, run) for who in characters_of(role)]
+
+    def observe_all(self, scenes: Scenes) -> Observation:
+        """A row for each game. In it, a team's egocentric observation has a row for each character."""
+        if self._name == "sensors":
+            return self._sensors.observe(scenes)
+        if self._name == "pixels":
+            return self._pixels.observe(scenes)
+        views = [
+            view.observe(scenes, each) for view, each in zip(self._views, self.signposts(scenes), strict=True)
+        ]
+        return np.stack(views, axis=1) if self._role == "both" else views[0]
 
     def observe(self, state: State) -> Observation:
-        diamonds = self._diamonds.copy()
-        for i, caught in enumerate(state.caught):
-            if caught:
-                diamonds[i] = 0
-        return {
-            "circle": self._bounded("circle", _sensors(state.circle)),
-            "rectangle": self._bounded("rectangle", _sensors(state.rectangle)),
-            "diamonds": diamonds,
-            "obstacles": self._obstacles.copy(),
-            "time_left": self._bounded("time_left", [self._time_limit - state.seconds]),
-        }
+        """For one game of one level."""
+        return first_of(self.observe_all(scene_of(state)))
 
-    def _padded(self, key: str, rows: list[tuple[float, ...]]) -> NDArray[np.float32]:
-        padded = np.zeros_like(self._low[key])
-        for i, row in enumerate(rows):
-            padded[i] = row
-        return self._bounded(key, padded)
+    def signposts(self, scenes: Scenes) -> list[Array]:
+        """For each character. The shaped reward reads them too, so the last are kept."""
+        if not self._read or self._read[0] is not scenes:
+            self._read = scenes, [each.read(scenes) for each in self._signposts]
+        return self._read[1]
 
-    def _bounded(self, key: str, values: ArrayLike) -> NDArray[np.float32]:
-        return np.minimum(np.maximum(np.array(values, np.float32), self._low[key]), self._high[key])
+    @cached_property
+    def _signposts(self) -> list[Signposts]:
+        return [Signposts(self._levels, who, self._games, self._run) for who in characters_of(self._role)]
 
 
-def _rows(level: Level) -> dict[str, list[tuple[float, ...]]]:
-    return {
-        "diamonds": [(*point, 1) for point in level.diamonds],
-        "obstacles": [
-            (box.x, box.y, box.width, box.height, box.blocks("circle"), box.blocks("rectangle"))
-            for box in level.obstacles
-        ],
-        "time_left": [(level.time_limit,)],
-    }
-
-
-def _sensors(body: Circle | Rectangle | None) -> tuple[float, ...]:
-    if body is None:
-        return (0,) * 5
-    return body.x, body.y, body.vx, body.vy, body.radius if isinstance(body, Circle) else body.height
+def first_of(observations: Observation) -> Observation:
+    if isinstance(observations, dict):
+        return {key: each[0] for key, each in observations.items()}
+    return observations[0]

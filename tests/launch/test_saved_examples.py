@@ -27,7 +27,7 @@ def test_the_level_can_be_won(gf, tmp_path):
     assert gf.play("circle", "--world", "mine.xml")["completed"]
 
 
-@pytest.mark.parametrize(("page", "name"), [("planners.md", "Rolls"), ("gymnasium.md", "RollRight")])
+@pytest.mark.parametrize(("page", "name"), [("planners.md", "Rolls"), ("learning.md", "RollRight")])
 def test_the_smallest_agents_roll_to_the_first_diamond(gf, tmp_path, page, name):
     (tmp_path / "mine.py").write_text(block(page, "python", f"class {name}"))
     assert gf.play("circle", "--planner", f"mine.py:{name}")["diamonds"] == 1

@@ -79,7 +79,7 @@ def test_a_launch_plays_on_when_nobody_reads_its_progress(gf):
 @pytest.mark.parametrize(
     ("words", "cause"),
     [
-        (["bag", "export", LOG, "-o", "x.parquet"], "must end in .csv, .jsonl or .json.mcap"),
+        (["bag", "export", LOG, "-o", "x.parquet"], "must end in .csv, .jsonl, .json.mcap or .npz"),
         (["bag", "export", LOG, "-o", "x.csv", "--format", "jsonl"], "but --format is jsonl"),
         (["bag", "export", LOG, "--overwrite"], "needs a file"),
         (["bag", "record", "--all", "/state"], "one of --all and"),

@@ -1,0 +1,207 @@
+"""Finds a character's way to its next diamond on the map of ledges, keeping clear of dead ends."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from geofriends.msgs.game import CHARACTERS, Character, Level
+from geofriends.sim import rules
+from geofriends.sim.levels.ledges import (
+    ACCELERATION,
+    CATCH,
+    CELL_WIDTH,
+    COST,
+    END,
+    FIRST,
+    KNOWN_DIAMONDS,
+    LAST,
+    REACH,
+    START,
+    VX,
+    VY,
+    Array,
+    Ledges,
+    Run,
+    X,
+    Y,
+    fly,
+    map_ledges,
+)
+from geofriends.sim.render.scenes import Joined, Scenes, joined, part
+
+_TOP_SPEED, _MS_A_SPOT = 200.0, 90  # along a ledge
+_DETOUR_MS = 4000  # a hop that costs this much more is not worth it at any speed
+_LOST_MS = 60_000  # for a diamond that a hop puts out of reach
+_NO_WAY = 10**9
+_TO_GO, _BY_HOP, _HOP, _HOP_VX = range(4)  # of a spot's way: the fewest ms, and those by its own best hop
+
+
+class Signpost(NamedTuple):
+    """Its present flight, if any, and then its next hop. Each place is an offset from the one before."""
+
+    seconds: float  # to the next diamond
+    lost: float  # diamonds to which it finds no way
+    flight_seconds: float
+    flight_catches: float
+    landing_x: float
+    landing_y: float
+    room_left: float  # on the ledge that it lands on
+    room_right: float
+    hop_seconds: float  # of the run-up
+    hop_x: float
+    hop_vx: float
+    hop_vy: float
+    hop_end_x: float
+    hop_end_y: float
+
+
+class Atlas(NamedTuple):
+    character: int
+    cells: Array
+    spots: Joined
+    hops: Joined
+    diamonds: Joined
+
+
+class Signposts:
+    """For one character in each of some games."""
+
+    def __init__(self, levels: Sequence[Level], character: Character, games: int, run: Run) -> None:
+        cells, spots, hops = zip(*(map_ledges(level, character, run) for level in levels), strict=True)
+        diamonds = [np.array(level.diamonds, float).reshape(-1, 2) for level in levels]
+        self._atlas = Atlas(
+            CHARACTERS.index(character), np.array(cells), *map(joined, (spots, hops, diamonds))
+        )
+        self._run = run
+        self._ways = np.zeros((games, max(map(len, spots)), 4), np.int32)
+        self._solved = np.full((games, 2), -1)  # the level and the diamonds that those are for
+
+    def read(self, scenes: Scenes) -> Array:
+        """A `Signpost` in each row."""
+        signs = np.zeros((len(self._ways), len(Signpost._fields)))
+        self._run(read_all, self._atlas, *scenes[:3], self._ways, self._solved, signs)
+        return signs
+
+
+def read_all(
+    atlas: Atlas, levels: Array, bodies: Array, is_left: Array, ways: Array, solved: Array, signs: Array
+) -> None:
+    for game in range(len(levels)):
+        level, left = levels[game], 0
+        spots, hops = atlas.spots.rows[part(atlas.spots, level)], atlas.hops.rows[part(atlas.hops, level)]
+        diamonds = atlas.diamonds.rows[part(atlas.diamonds, level)]
+        for i in range(min(is_left.shape[1], KNOWN_DIAMONDS)):
+            left |= 1 << i if is_left[game, i] else 0
+        if solved[game, 0] != level or solved[game, 1] != left:
+            solved[game, 0], solved[game, 1] = level, left
+            find_ways(spots, hops, left, ways[game])
+        ledges, body = Ledges(atlas.cells[level], spots, hops), bodies[game, atlas.character]
+        sole = (body[4] - rules.MIN_SIDE) / 2 if atlas.character else 0.0  # the map's rectangle lies flat
+        sign = signpost(ledges, ways[game], diamonds, left, is_left[game], body, sole)
+        for field in range(len(sign)):
+            signs[game, field] = sign[field]
+
+
+def find_ways(spots: Array, hops: Array, left: int, ways: Array) -> None:
+    """Bellman and Ford's shortest paths, from every spot to any of the diamonds that are `left`."""
+    for i in range(len(spots)):
+        ways[i, _TO_GO] = ways[i, _BY_HOP] = _NO_WAY
+    has_changed = True
+    while has_changed:
+        has_changed = False
+        for k in range(len(hops)):
+            start, end, catch = hops[k, START], hops[k, END], hops[k, CATCH] & left
+            if not catch and spots[start, FIRST] == spots[end, FIRST]:
+                continue
+            ms, way = hops[k, COST] + (0 if catch else ways[end, _TO_GO]), ways[start]
+            if ms < way[_BY_HOP]:
+                ms += _LOST_MS * count(left & spots[start, REACH] & ~catch & ~spots[end, REACH])
+            if ms < way[_BY_HOP]:
+                way[_BY_HOP], way[_HOP], way[_HOP_VX], has_changed = ms, k, hops[k, VX], True
+                way[_TO_GO] = min(way[_TO_GO], ms)
+        for step in (1, -1):  # along each ledge
+            for n in range(1, len(spots)):
+                i = n if step > 0 else len(spots) - 1 - n
+                if spots[i, FIRST] == spots[i - step, FIRST]:
+                    ways[i, _TO_GO] = min(ways[i, _TO_GO], ways[i - step, _TO_GO] + _MS_A_SPOT)
+
+
+def signpost(
+    ledges: Ledges, ways: Array, diamonds: Array, left: int, is_left: Array, body: Array, sole: float
+) -> Signpost:
+    (cells, spots, hops), x, y = ledges, body[0], body[1]
+    spot, ms, catch, vx = fly(cells, diamonds[:KNOWN_DIAMONDS], x, y + sole, body[2], body[3])
+    catch, lost = catch & left, left & ~catch
+    room_left = room_right = 0.0
+    best, rest, until = -1, float(_NO_WAY), 0.0
+    if spot >= 0:
+        if ms:
+            x, y = float(spots[spot, X]), float(spots[spot, Y])
+        first, last = spots[spot, FIRST], spots[spot, LAST]
+        room_left = x - spots[spot, X] + (spot - first) * CELL_WIDTH
+        room_right, lost = (last - first) * CELL_WIDTH - room_left, lost & ~spots[spot, REACH]
+        for i in range(first, last + 1):
+            if ways[i, _BY_HOP] < min(rest, ways[spot, _TO_GO] + _DETOUR_MS):
+                by_it = ways[i, _BY_HOP] + run_up(
+                    (i - first) * CELL_WIDTH - room_left, vx, float(ways[i, _HOP_VX])
+                )
+                if by_it < rest:
+                    best, rest, until = ways[i, _HOP], by_it, by_it - ways[i, _BY_HOP]
+    if best >= 0:
+        start, end, vx, vy = (
+            spots[hops[best, START]],
+            spots[hops[best, END]],
+            float(hops[best, VX]),
+            float(hops[best, VY]),
+        )
+        to_x, end_x, end_y = start[X] - x, float(end[X] - start[X]), float(end[Y] - start[Y])
+    else:  # it knows no way, and points straight at the nearest diamond
+        to_x, end_y = nearest(diamonds, is_left, x, y)
+        vx, vy, end_x, rest = (
+            0.0,
+            -rules.jump_speed(rules.CIRCLE_RADIUS),
+            0.0,
+            run_up(abs(to_x) + abs(end_y), 0.0, 0.0),
+        )
+    flight = ms / 1000, 1.0 if catch else 0.0, x - body[0], y - body[1], room_left, room_right
+    return Signpost(
+        (ms + (0.0 if catch else rest)) / 1000,
+        float(count(lost)),
+        *flight,
+        until / 1000,
+        to_x,
+        vx,
+        vy,
+        end_x,
+        end_y,
+    )
+
+
+def run_up(distance: float, speed: float, final_speed: float) -> float:
+    """The fewest ms in which it gets there with that speed: it speeds up one way, and then the other."""
+    way = 1.0 if 2 * ACCELERATION * distance > (speed + final_speed) * abs(final_speed - speed) else -1.0
+    peak = math.sqrt(
+        max(way * ACCELERATION * distance + (speed * speed + final_speed * final_speed) / 2, 0.0)
+    )
+    excess = max(peak - _TOP_SPEED, 0.0)
+    return (2 * peak - way * (speed + final_speed) + excess * excess * (1 / _TOP_SPEED)) * (
+        1000 / ACCELERATION
+    )
+
+
+def nearest(diamonds: Array, is_left: Array, x: float, y: float) -> tuple[float, float]:
+    least, offset = math.inf, (0.0, 0.0)
+    for i in range(len(diamonds)):
+        dx, dy = diamonds[i, 0] - x, diamonds[i, 1] - y
+        if is_left[i] and dx * dx + dy * dy < least:
+            least, offset = dx * dx + dy * dy, (dx, dy)
+    return offset
+
+
+def count(diamonds: int) -> int:
+    found = 0
+    while diamonds:
+        diamonds, found = diamonds & (diamonds - 1), found + 1
+    return found
