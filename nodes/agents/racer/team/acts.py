@@ -64,10 +64,10 @@ class ActWriter:
             rectangle = self._errand("rectangle", parked(self._charts["rectangle"], start, track.floor))
             self._acts.append(Errands(circle, rectangle))
         frames = meeting.price - (ending.frames - ending.caught_at) * is_last
-        script, x = list(map(float, meeting.script.tolist())), meeting.disc.x
+        script, x = list(map(float, meeting.script.tolist())), meeting.x
         bay, onward = (each.span if each else None for each in (meeting.bay, meeting.onward))
         self._acts.append(Joint(meeting.kind.name, track, start, x, script, frames, wanted, bay, onward))
-        self._meet((x, meeting.disc.y), meeting.kind.name)
+        self._meet(meeting.disc[:2], meeting.kind.name)
         self._routes["circle"] += map(tuple, self._roadmap.circle.world.diamonds[members(wanted)].tolist())
 
     def _mount(self, rendezvous: Rendezvous, onward: float, node: int) -> None:

@@ -53,7 +53,7 @@ def build_phases(route: Teamwork, level: Level) -> list[Phase]:
         if acts and isinstance(act := acts[-1], Errands):
             acts.pop()
             if act.mount and legs:
-                apart = Mounting(act, act.mount, legs[0].x, level, stage)
+                apart = Mounting(act, act.mount, legs[0].start, level, stage)
             else:
                 apart = Apart(act, level, stage)
                 if legs:

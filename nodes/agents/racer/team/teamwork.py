@@ -18,7 +18,7 @@ from geofriends.nodes.agents.racer.team.acts import ActWriter
 from geofriends.nodes.agents.racer.team.chart import STUCK, Chart
 from geofriends.nodes.agents.racer.team.joint.kind import Kind
 from geofriends.nodes.agents.racer.team.joint.kinds import KINDS
-from geofriends.nodes.agents.racer.team.pair import is_above
+from geofriends.nodes.agents.racer.team.pair import half_width
 from geofriends.nodes.agents.racer.team.roadmap import Roadmap, Site, rectangle_chart, roadmap_of
 from geofriends.nodes.agents.racer.team.schedule import Moment, Scheduler
 from geofriends.sim.compiled.world import LEFT, NONE, RIGHT, Body
@@ -78,10 +78,12 @@ def survey(
     box = Estimator(roadmap.rectangle.world, state.rectangle).body
     rectangle = rectangle_chart(site, round(2 * box.size) / 2) if may_be_flipped else roadmap.rectangle
     left = sum(1 << bit for bit, i in enumerate(diamonds) if not state.caught[i])
-    for bay in roadmap.meetings:
-        if bay and bay.bears(box) and is_above(disc, box):
+    landed, box = _landed(roadmap.circle, disc), _landed(rectangle, box)
+    is_over = abs(disc.x - box.x) < half_width(box) and disc.y < box.y - box.size / 2 < landed.y + disc.size
+    for bay in roadmap.meetings if is_over else ():
+        if bay and bay.bears(box):
             return site, roadmap, rectangle, Moment(left, 0, 0, bay=bay, x=box.x)
-    return site, roadmap, rectangle, Moment(left, _landing(roadmap.circle, disc), _landing(rectangle, box))
+    return site, roadmap, rectangle, Moment(left, roadmap.circle.node_of(landed), rectangle.node_of(box))
 
 
 def _make(problem: Problem, lost_seconds: float) -> tuple[Teamwork | Failure, list[Marker]]:
@@ -107,10 +109,10 @@ def _is_slow(moment: Moment) -> bool:
     return max(moment.circle_at - before.circle_at, moment.rectangle_at - before.rectangle_at) > STUCK
 
 
-def _landing(chart: Chart, body: Body) -> int:
-    """The node at which a body that brakes first stands."""
+def _landed(chart: Chart, body: Body) -> Body:
+    """Where a body that brakes first stands, if the other is not in its way."""
     for _ in range(_SETTLING):
         if body.aloft == 0:
             break
         body = step(chart.world, body, NONE if abs(body.vx) < 20 else LEFT if body.vx > 0 else RIGHT, 0.0)
-    return chart.node_of(body)
+    return body

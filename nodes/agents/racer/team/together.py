@@ -46,7 +46,7 @@ class Together(Phase):
         self._kind, self._legs, self._approach, self._errands = kind, legs, approach, errands
         self._stage, self._random, self._is_last = stage, np.random.default_rng(seed), is_last
         self._planned = np.array([tuple(leg.script) for leg in legs], kind.dtype)
-        self._rows = np.array([(leg.x, leg.frames, leg.wanted) for leg in legs], LEG)
+        self._rows = np.array([(leg.start, leg.frames, leg.wanted) for leg in legs], LEG)
         self._wanted = int(np.bitwise_or.reduce(self._rows["wanted"]))
         self._bay, self._onward = legs[0].bay or NOWHERE, legs[-1].onward or NOWHERE
         self._script: Script | None = None

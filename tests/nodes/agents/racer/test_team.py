@@ -5,6 +5,7 @@ from msgspec.structs import replace
 
 from geofriends.msgs.agent import Failure
 from geofriends.msgs.game import Level, Obstacle
+from geofriends.msgs.team import Errands
 from geofriends.nodes.agents import Problem
 from geofriends.nodes.agents.racer.planner import Racer
 from geofriends.nodes.agents.racer.team.follower import TeamFollower, TeamParameters
@@ -49,12 +50,12 @@ class Match:
 
 LIFT = level_for((120, 720), (600, 710), [HIGH])
 MANOEUVRES = {
-    "lifts the circle": (LIFT, {"mount", "lift", "leap"}),
+    "lifts the circle": (LIFT, {"mount", "leap"}),
     "carries it over a platform that it would fall through": (
         level_for(
             (80, 360), (220, 350), [(1150, 110)], [(40, 400, 300, 360), (340, 400, 860, 360, "yellow")], 1200
         ),
-        {"mount", "carry"},
+        {"mount"},
     ),
     "catches it as it comes up a shaft": (
         level_for(
@@ -65,9 +66,29 @@ MANOEUVRES = {
         ),
         {"mount", "leap"},
     ),
-    "boosts the rectangle onto a ledge": (
+    "throws the rectangle onto a ledge": (
         level_for((300, 720), (130, 710), [(730, 608)], [(520, 640, 240, 120), (640, 40, 120, 536)]),
-        {"boost"},
+        {"throw"},
+    ),
+    "bounces the rectangle over a gap": (
+        level_for(
+            (600, 720),
+            (130, 480),
+            [(1160, 470)],
+            [(40, 530, 390, 32), (800, 530, 440, 32), (1060, 40, 24, 490, "green")],
+            1230,
+        ),
+        {"throw"},
+    ),
+    "carries the circle over a gap": (
+        level_for(
+            (120, 180),
+            (150, 300),
+            [(1150, 80)],
+            [(40, 360, 560, 400, "yellow"), (700, 360, 540, 400, "yellow")],
+            1230,
+        ),
+        {"leap"},
     ),
     "changes places where the roof is high": (
         level_for(
@@ -93,9 +114,8 @@ MANOEUVRES = {
 
 @pytest.mark.parametrize(("level", "phases"), MANOEUVRES.values(), ids=MANOEUVRES)
 def test_it_completes_a_level_that_needs_both(level, phases):
-    tries = 3 if "boost" in phases else 1  # a boost is lost in about one run of four
-    matches = (Match(level, seed).play() for seed in range(tries))
-    assert any(match.game.completed and match.phases >= phases for match in matches)
+    match = Match(level).play()
+    assert match.game.completed and match.phases >= phases
 
 
 def test_the_two_work_at_once():
@@ -104,21 +124,31 @@ def test_the_two_work_at_once():
     assert match.game.state.circle.x < 200 and match.game.state.rectangle.x > 500
 
 
-def test_a_fall_costs_a_new_plan_and_not_the_level():
+def test_a_fall_costs_another_mount_and_not_the_level():
     match = Match(LIFT)
-    match.play(until=lambda: "carry" in match.phases)
+    match.play(until=lambda: "leap" in match.phases)
     match.game.place("circle", 80, 720)
-    match.play()
-    assert match.requests[0] == "the circle is off the rectangle"
-    assert match.game.completed
+    match.phases.clear()
+    assert match.play().game.completed
+    assert "mount" in match.phases and not match.requests
 
 
 def test_a_new_plan_takes_over_in_mid_ride():
-    match = Match(LIFT)
-    match.play(until=lambda: "lift" in match.phases)
+    match = Match(level_for((400, 600), (400, 710), [HIGH]))
+    match.play(until=lambda: match.game.state.frame > 60 and match.game.state.circle.y < 660)
     match.follower, match.phases = match.plan(), set()
     assert match.play().game.completed
     assert "mount" not in match.phases
+
+
+def test_the_circle_jumps_again_as_it_comes_down_on_the_rectangle():
+    match = Match(level_for((120, 720), (600, 710), [(250, 170), (520, 170)])).play()
+    assert match.game.completed and match.game.state.seconds < 13
+
+
+def test_no_meeting_is_looked_for_where_neither_is_stuck():
+    level = level_for((330, 720), (470, 710), [(80, 500), (720, 720)])
+    assert [type(act) for act in Match(level).follower.route.acts] == [Errands]
 
 
 def test_the_circle_goes_on_when_a_person_holds_the_rectangle():

@@ -53,20 +53,21 @@ _SECOND_JUMP_PRICE = 300.0  # frames; a second jump off the rectangle may not co
 _BOUNCED = 4.0  # frames after a landing, by which the rectangle has been steadied
 _READY = 110.0  # frames before a landing, at which taking shape comes before steering
 _SPACING, _REACH = 24.0, 120.0  # px between the planner's starts, and from a start to its take-off
+_LONGEST_GAP = 400.0  # px between two bays
 
 # Two timed moves are the rectangle's, or the circle's if it `mounts` from a ledge. A rider is then lifted to
 # `height`, runs along the top, and jumps or rolls off. In the air it spins up to a `rim` speed, unless it
 # `balances`. With a `rebound` height, the rectangle meets it so, and it jumps again `late` frames after.
 _SCRIPT = script_type(
     amounts="first_frames second_frames run_frames x rim late next_rim",
-    choices="first second height run jump second_jump balances after rebound next_after mounts bold",
+    choices="first second height run jump second_jump balances after rebound next_after mounts",
 )
 
 
 @kernel
 def _play(stage: Stage, disc: Body, box: Body, script: Script) -> tuple[int, int]:
-    if script["bold"]:
-        stage = unbounded(stage)
+    if not stage.left - _REACH < script["x"] < stage.right + _REACH:
+        stage = unbounded(stage)  # it means to leave its track
     if script["launched"]:
         roll, move = _fly(stage, disc, box, script)
     elif script["mounts"]:
@@ -174,18 +175,17 @@ def _draw(random: np.random.Generator, count: int, disc: Body, box: Body, x: flo
     flies = chance(
         0.0 if mounts else 0.6 * (disc.vy**2 + 2 * GRAVITY * gap_above(disc, box) > _HOP**2) if rides else 1.0
     )
-    distance = x - disc.x
-    towards, back = (RIGHT, LEFT) if distance > 0 else (LEFT, RIGHT)
+    xs = random.normal(x, _REACH, count)
+    towards, back = np.where(xs > disc.x, [[RIGHT], [LEFT]], [[LEFT], [RIGHT]])
     is_direct, jump = chance(0.75), chance(0.85)
     afters = _CATCH, _CATCH, _CATCH, BRAKE, BRAKE, LEFT, RIGHT
     return LEAP.scripts(
         launched=flies * (GRACE + 1),
         mounts=mounts,
-        bold=chance(0.15),
-        x=random.normal(box.x + (x - box.x) * c, _REACH),
+        x=xs + (box.x - xs) * c * mounts,
         first=np.where(is_direct, towards, back),
-        first_frames=np.where(is_direct, (60 + 17 * math.sqrt(abs(distance))) * a * chance(0.7), 200 * a**2),
-        second=np.where(is_direct, one_of(back, back, NONE), towards),
+        first_frames=np.where(is_direct, (60 + 17 * np.sqrt(abs(xs - disc.x))) * a * chance(0.7), 200 * a**2),
+        second=np.where(is_direct, back * chance(0.7), towards),
         second_frames=np.where(is_direct, 150 * b**2 * chance(0.4), 250 * b),
         height=one_of(*_HEIGHTS, TALL),
         run=one_of(LEFT, RIGHT),
@@ -208,13 +208,13 @@ def _venues(random: np.random.Generator, circle: Chart, rectangle: Chart, bays: 
     spacing = max(_SPACING, sum(bay.right - bay.left for bay in bays) / 100)
     for bay in bays:
         floor, xs = bay.track.floor, np.linspace(*bay.span, 2 + int((bay.right - bay.left) / spacing))
+        aims = [(x, x) for x in xs.tolist()]
+        for other in bays:  # a ride may go on over a gap, or down a step
+            near = min(max(bay.left, other.left), other.right)
+            if other != bay and 0 <= other.track.floor - floor < TALL and abs(near - xs).min() < _LONGEST_GAP:
+                aims += [(x, near + math.copysign(_REACH, near - x)) for x in xs[::2].tolist()]
         starts = [
-            (
-                rolling(x, floor - FLAT, circle.lattice.radius),
-                standing(x, floor, FLAT),
-                random.normal(x, _REACH),
-            )
-            for x in xs.tolist()
+            (rolling(x, floor - FLAT, circle.lattice.radius), standing(x, floor, FLAT), to) for x, to in aims
         ]
         yield Venue(bay.track, bay, starts, diamonds, partial(ne, bay))
 

@@ -24,7 +24,7 @@ _RUN_UP, _BESIDE = (200.0, 650.0), 300.0  # px from the rectangle's start and fr
 _STARTS, _MOST_STARTS = 120, 600  # for a track and a way, and in all
 
 # The circle keeps to `x`. The rectangle waits, morphs to `height`, and runs at up to `speed`. Once it is
-# within `jump_at`, or `jump_by` frames after the first touch, the circle jumps for some frames and then rolls.
+# within `jump_at`, or `jump_by` frames after the first touch, the circle jumps for some frames, and rolls.
 # The rectangle pushes on for some frames and then makes its `last` move. From `steady_at` it stops a tumble.
 _SCRIPT = script_type(
     amounts="x wait height speed jump_at jump_by jump_frames push_frames steady_at", choices="way roll last"
