@@ -1,9 +1,9 @@
 """All that the two can do in a level: each one's chart, and the mounts and meetings that join them."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -57,7 +57,8 @@ class Roadmap(NamedTuple):
     circle: Chart
     rectangle: Chart  # of one that is never upside down
     rendezvous_points: list[Rendezvous]
-    meetings: dict[Bay | None, list[Meeting]]
+    bays: list[Bay]
+    meetings: Callable[[Bay | None], list[Meeting]]  # a bay's are looked for once the two can get there
 
     def mounts(self, rendezvous: Rendezvous, onward: float, every: int = 1) -> Goal:
         """The nodes from which one manoeuvre takes the circle onto the rectangle."""
@@ -106,15 +107,15 @@ def roadmap_of(site: Site) -> Roadmap:
     bays = find_bays(circle.world, rectangle.world) if site.kinds else []
     widest = sorted(bays, key=lambda bay: bay.left - bay.right)[:_MAX_BAYS]
     bays = [bay for bay in bays if bay in widest]
-    roadmap = Roadmap(circle, rectangle, [], {bay: [] for bay in (None, *bays)})
-    discovery, goals = Discovery(circle, rectangle, bays), []
-    for meeting in (meeting for kind in site.kinds for meeting in discovery.meetings(kind)):
-        roadmap.meetings[meeting.bay].append(meeting)
+    roadmap = Roadmap(
+        circle, rectangle, [], bays, cache(Discovery(site.kinds, circle, rectangle, bays).meetings)
+    )
+    goals = []
     for rendezvous in (rendezvous for bay in bays for rendezvous in _rendezvous_points(bay)):
         if len((goal := roadmap.mounts(rendezvous, rendezvous.x, _SPARSE)).nodes):
             roadmap.rendezvous_points.append(rendezvous)
             goals.append(goal)
-    circle.solve(goals + [circle_start(circle, meeting) for meeting in roadmap.meetings[None]])
+    circle.solve(goals + [circle_start(circle, meeting) for meeting in roadmap.meetings(None)])
     _solve(rectangle, roadmap)
     return roadmap
 
@@ -129,7 +130,7 @@ def rectangle_chart(site: Site, flipped_height: float) -> Chart:
 
 def _solve(rectangle: Chart, roadmap: Roadmap) -> None:
     places = [(each.x, each.bay.track.floor) for each in roadmap.rendezvous_points]
-    places += [(each.box.x, each.track.floor) for each in roadmap.meetings[None]]
+    places += [(each.box.x, each.track.floor) for each in roadmap.meetings(None)]
     rectangle.solve([parked(rectangle, *place) for place in places])
 
 

@@ -125,7 +125,7 @@ class Scheduler:
 
     def successors(self, moment: Moment) -> Iterator[Moment]:
         if moment.bay:
-            for meeting in self._roadmap.meetings[moment.bay]:
+            for meeting in self._roadmap.meetings(moment.bay):
                 if meeting.onward != moment.bay or meeting.caught & moment.left:
                     ride = RIDE * math.sqrt(abs(meeting.box.x - moment.x))
                     yield self._after(moment, meeting, moment.circle_at + ride)
@@ -164,7 +164,7 @@ class Scheduler:
                 bay, x = rendezvous = rendezvous_points[goal]
                 yield Moment(now.left, 0, 0, at, at, now.caught_at, bay, x, rendezvous, now)
             else:
-                meeting = self._roadmap.meetings[None][goal - len(rendezvous_points)]
+                meeting = self._roadmap.meetings(None)[goal - len(rendezvous_points)]
                 yield self._after(now, meeting, max(circle_at, rectangle_at))
 
     def _after(self, now: Moment, meeting: Meeting, start: float) -> Moment:

@@ -80,8 +80,8 @@ def survey(
     left = sum(1 << bit for bit, i in enumerate(diamonds) if not state.caught[i])
     landed, box = _landed(roadmap.circle, disc), _landed(rectangle, box)
     is_over = abs(disc.x - box.x) < half_width(box) and disc.y < box.y - box.size / 2 < landed.y + disc.size
-    for bay in roadmap.meetings if is_over else ():
-        if bay and bay.bears(box):
+    for bay in roadmap.bays if is_over else ():
+        if bay.bears(box):
             return site, roadmap, rectangle, Moment(left, 0, 0, bay=bay, x=box.x)
     return site, roadmap, rectangle, Moment(left, roadmap.circle.node_of(landed), rectangle.node_of(box))
 

@@ -17,7 +17,7 @@ from geofriends.nodes.agents.racer.team.tracks import Bay
 from geofriends.sim.compiled.world import Body
 
 _NEIGHBOURHOOD = 200.0  # px within which one start is kept
-_ROUNDS, _EFFORT = 2, 12_000  # searches and frames of the model for each, at the least
+_ROUNDS, _EFFORT = 3, 12_000  # searches and frames of the model for each, at the least
 _JITTER = 3.0  # px by which each search's start differs
 _LIKELY, _SURE = 0.5 * MISS, 0.3 * MISS  # the price of a script's misses at most, and less than that if sure
 
@@ -40,18 +40,22 @@ class Meeting:
 
 
 class Discovery:
-    def __init__(self, circle: Chart, rectangle: Chart, bays: list[Bay]) -> None:
-        self._charts, self._bays = (circle, rectangle), bays
-        self._random, self._prospect = np.random.default_rng(0), cache(_prospect)
+    def __init__(self, kinds: tuple[Kind, ...], circle: Chart, rectangle: Chart, bays: list[Bay]) -> None:
+        self._kinds, self._charts, self._bays = kinds, (circle, rectangle), bays
+        self._prospect = cache(_prospect)
 
-    def meetings(self, kind: Kind) -> Iterator[Meeting]:
-        for venue in kind.venues(self._random, *self._charts, self._bays):
-            stage = Stage.on(self._charts[0].world, self._charts[1].world, venue.track)
-            for place, lucky in self._explore(kind, stage, venue):
-                if meeting := self._make_sure(stage, lucky, place):
-                    yield meeting
+    def meetings(self, bay: Bay | None) -> list[Meeting]:
+        """Those that start with the circle riding in this bay, or in none."""
+        self._random, found = np.random.default_rng(0), []
+        for kind in self._kinds:
+            for venue in kind.venues(self._random, *self._charts, bay, self._bays):
+                stage = Stage.on(self._charts[0].world, self._charts[1].world, venue.track)
+                found += [self._make_sure(stage, *each) for each in self._explore(kind, stage, bay, venue)]
+        return [meeting for meeting in found if meeting]
 
-    def _explore(self, kind: Kind, stage: Stage, venue: Venue) -> Iterator[tuple[Place, Meeting]]:
+    def _explore(
+        self, kind: Kind, stage: Stage, bay: Bay | None, venue: Venue
+    ) -> Iterator[tuple[Meeting, Place]]:
         """The quickest script for each neighbourhood, catch and place of ending."""
         best: dict[tuple[Place, int, float], Meeting] = {}
         for disc, box, x in venue.starts:
@@ -61,16 +65,16 @@ class Discovery:
                 place, caught = self._place(ending), ending.caught & venue.diamonds
                 if place is None or not (caught or venue.is_new(place)):
                     continue
-                key = place, caught, box.x // _NEIGHBOURHOOD if venue.bay else 0.0
+                key = place, caught, box.x // _NEIGHBOURHOOD if bay else 0.0
                 price, least = _frames(ending) + played["risk"], best[key].price if key in best else math.inf
                 for noise in (1.0, -1.0) if price < least else ():
                     other = kind.roll_out(stage, disc, box, script.copy(), -1, False, noise)
                     price += _LIKELY * (self._place(other) != place or caught & ~other.caught != 0)
                 if price < least:
                     onward = place if isinstance(place, Bay) else None
-                    start = kind, venue.track, venue.bay, disc, box, x
+                    start = kind, venue.track, bay, disc, box, x
                     best[key] = Meeting(*start, script, ending, onward, caught, price)
-        return ((key[0], meeting) for key, meeting in best.items())
+        return ((meeting, key[0]) for key, meeting in best.items())
 
     def _make_sure(self, stage: Stage, lucky: Meeting, place: Place) -> Meeting | None:
         kind, disc, box, script = lucky.kind, lucky.disc, lucky.box, lucky.script
@@ -80,7 +84,7 @@ class Discovery:
         circle, rectangle = map(self._prospect, self._charts, ledges)
         aim = Aim(legs, lucky.caught, False, spans[0], spans[1], MISS, circle, rectangle)
         bar, proofs, best = _frames(lucky.ending) + _LIKELY, 0, (0, -math.inf, script)
-        for _ in range(_ROUNDS * (1 + 3 * kind.proofs)):
+        for _ in range(_ROUNDS * (1 + 2 * kind.proofs)):
             situation = stage, aim, disc, box._replace(x=box.x + self._random.uniform(-_JITTER, _JITTER))
             effort, before = _EFFORT * (1 + kind.proofs), script
             script, price = kind.search(self._random, situation, lucky.x, (script, best[2]), effort, math.inf)

@@ -43,19 +43,21 @@ class Venue(NamedTuple):
     """Where the planner looks for manoeuvres. One is worth keeping if it ends in a new place or catches."""
 
     track: Track
-    bay: Bay | None  # in which the circle rides at the start
     starts: Iterable[tuple[Body, Body, float]]  # the circle, the rectangle, and the x to draw scripts for
     diamonds: int
     is_new: Callable[[Place], bool]
 
 
 class Kind(NamedTuple):
-    """`draw` gives random scripts for a circle, a rectangle and an x, and is told if more legs follow."""
+    """`draw` gives random scripts for a circle, a rectangle and an x, and is told if more legs follow.
+
+    `venues` are those in one of a level's bays, where the circle rides at the start, or else in none.
+    """
 
     name: str
     dtype: np.dtype[Any]
     draw: Callable[[np.random.Generator, int, Body, Body, float, bool], Array]
-    venues: Callable[[np.random.Generator, Chart, Chart, list[Bay]], Iterator[Venue]]
+    venues: Callable[[np.random.Generator, Chart, Chart, Bay | None, list[Bay]], Iterator[Venue]]
     tries: int  # scripts that the planner draws at each start
     proofs: int  # searches in a row that a script must then outlast, as luck would not
     play: Callable[[Stage, Body, Body, Script], tuple[int, int]]

@@ -52,7 +52,8 @@ _STABLE, _TIPPING_PRICE = 110.0, 12.0  # px of height, and frames for each frame
 _SECOND_JUMP_PRICE = 300.0  # frames; a second jump off the rectangle may not come
 _BOUNCED = 4.0  # frames after a landing, by which the rectangle has been steadied
 _READY = 110.0  # frames before a landing, at which taking shape comes before steering
-_SPACING, _REACH = 24.0, 120.0  # px between the planner's starts, and from a start to its take-off
+_STARTS = 50  # in a bay
+_REACH = 120.0  # px by which take-offs are scattered
 _LONGEST_GAP = 400.0  # px between two bays
 
 # Two timed moves are the rectangle's, or the circle's if it `mounts` from a ledge. A rider is then lifted to
@@ -202,21 +203,22 @@ def _draw(random: np.random.Generator, count: int, disc: Body, box: Body, x: flo
     )
 
 
-def _venues(random: np.random.Generator, circle: Chart, rectangle: Chart, bays: list[Bay]) -> Iterator[Venue]:
-    """Every bay, from rest. Of many diamonds, only those that the circle cannot touch alone count."""
-    diamonds = ~circle.touchable if circle.has_many else -1
-    spacing = max(_SPACING, sum(bay.right - bay.left for bay in bays) / 100)
-    for bay in bays:
-        floor, xs = bay.track.floor, np.linspace(*bay.span, 2 + int((bay.right - bay.left) / spacing))
-        aims = [(x, x) for x in xs.tolist()]
-        for other in bays:  # a ride may go on over a gap, or down a step
-            near = min(max(bay.left, other.left), other.right)
-            if other != bay and 0 <= other.track.floor - floor < TALL and abs(near - xs).min() < _LONGEST_GAP:
-                aims += [(x, near + math.copysign(_REACH, near - x)) for x in xs[::2].tolist()]
-        starts = [
-            (rolling(x, floor - FLAT, circle.lattice.radius), standing(x, floor, FLAT), to) for x, to in aims
-        ]
-        yield Venue(bay.track, bay, starts, diamonds, partial(ne, bay))
+def _venues(
+    random: np.random.Generator, circle: Chart, rectangle: Chart, bay: Bay | None, bays: list[Bay]
+) -> Iterator[Venue]:
+    """All along a bay, from rest. Of many diamonds, only those that the circle cannot touch alone count."""
+    if not bay:
+        return
+    floor, xs = bay.track.floor, np.linspace(*bay.span, _STARTS)
+    aims = [(x, x) for x in xs.tolist()]
+    for other in bays:  # a ride may go on over a gap, or down a step
+        near = min(max(bay.left, other.left), other.right)
+        if other != bay and 0 <= other.track.floor - floor < TALL and abs(near - xs).min() < _LONGEST_GAP:
+            aims += [(x, near + math.copysign(_REACH, near - x)) for x in xs[::3].tolist()]
+    starts = [
+        (rolling(x, floor - FLAT, circle.lattice.radius), standing(x, floor, FLAT), to) for x, to in aims
+    ]
+    yield Venue(bay.track, starts, ~circle.touchable if circle.has_many else -1, partial(ne, bay))
 
 
 LEAP = Kind("leap", _SCRIPT, _draw, _venues, 40, 0, *compiled(_play, 3.0))

@@ -79,8 +79,12 @@ def _draw(random: np.random.Generator, count: int, disc: Body, box: Body, x: flo
     )
 
 
-def _venues(random: np.random.Generator, circle: Chart, rectangle: Chart, bays: list[Bay]) -> Iterator[Venue]:
+def _venues(
+    random: np.random.Generator, circle: Chart, rectangle: Chart, bay: Bay | None, bays: list[Bay]
+) -> Iterator[Venue]:
     """Every track from which a ledge or a diamond is near, and yet out of the rectangle's own reach."""
+    if bay:
+        return
     radius, diamonds = circle.lattice.radius, ~(circle.touchable | rectangle.touchable)
     floors = stretches(circle.world, radius, 2 * radius)
     points = [
@@ -114,7 +118,7 @@ def _venues(random: np.random.Generator, circle: Chart, rectangle: Chart, bays: 
             return place[1] in ledges
 
         count = min(_STARTS, _MOST_STARTS // len(found))
-        yield Venue(run, None, starts(run, targets, count), diamonds, is_new)
+        yield Venue(run, starts(run, targets, count), diamonds, is_new)
 
 
 THROW = Kind("throw", _SCRIPT, _draw, _venues, 16, 4, *compiled(_play, 60.0))
