@@ -7,6 +7,7 @@ import contextlib
 import hashlib
 import os
 import pickle
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
@@ -54,7 +55,8 @@ class CheckedCache(FunctionCache):
     def _path(self, sig: Any, codegen: Any) -> Path:
         inputs = (numba.__version__, np.__version__, codegen.magic_tuple(), tuple(sig), self._dispatcher)
         key = hashlib.sha256("\n".join(_describe(inputs, (), set())).encode()).hexdigest()[:16]
-        return Path(self.cache_path, f"{self._impl.filename_base}.{key}.nbc")
+        name = re.sub(r"-\d+", "", self._impl.filename_base)  # less the line, which most edits move
+        return Path(self.cache_path, f"{name}.{key}.nbc")
 
 
 def _checksum(path: Path, code: bytes) -> bytes:

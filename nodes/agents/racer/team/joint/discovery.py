@@ -59,7 +59,7 @@ class Discovery:
         """The quickest script for each neighbourhood, catch and place of ending."""
         best: dict[tuple[Place, int, float], Meeting] = {}
         for disc, box, x in venue.starts:
-            scripts = kind.draw(self._random, kind.tries, disc, box, x, False)
+            scripts = kind.draw(self._random, kind.tries, disc, box, x, self._random.random() < 0.5)
             for script, played in zip(scripts, scripts.copy(), strict=True):
                 ending = kind.roll_out(stage, disc, box, played, -1, False, 0.0)
                 place, caught = self._place(ending), ending.caught & venue.diamonds
