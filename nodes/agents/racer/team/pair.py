@@ -16,6 +16,7 @@ from geofriends.sim.rules import FALL, RECTANGLE_AREA
 FLAT, TALL = 52.0, 192.0  # px
 SECOND_JUMP = int(GRACE) - 1  # frames between two jumps
 _RIDING, _NEAR = 130.0, 8.0  # px that a rider may bounce, and px apart at which the two may touch in a frame
+_JUMP_RISE = rules.jump_speed(rules.CIRCLE_RADIUS) * rules.DT  # px a frame
 _MASS_RATIO = rules.CIRCLE_MASS / rules.RECTANGLE_MASS
 
 
@@ -61,7 +62,8 @@ def is_on_top(disc: Body, box: Body) -> bool:
 
 def is_above(disc: Body, box: Body) -> bool:
     """Whether the disc is within a bounce of the box's top."""
-    return -_NEAR < gap_above(disc, box) < _RIDING and abs(disc.x - box.x) < half_width(box) + disc.size / 2
+    rise = min(_NEAR + _JUMP_RISE * disc.aloft, _RIDING)  # any higher, and it has come off a ledge
+    return -_NEAR < gap_above(disc, box) < rise and abs(disc.x - box.x) < half_width(box) + disc.size / 2
 
 
 share(half_width, gap_above, is_on_top, is_above)

@@ -2,6 +2,7 @@
 
 import math
 
+import numpy as np
 from msgspec.structs import replace
 
 from geofriends.msgs.game import MOVES, Circle, Level, Obstacle, Rectangle, State
@@ -9,10 +10,16 @@ from geofriends.nodes.agents.racer.estimation.estimator import Estimator, sensed
 from geofriends.nodes.agents.racer.estimation.spin import track_disc
 from geofriends.nodes.agents.racer.model import UPRIGHT, build_world
 from geofriends.nodes.agents.racer.team.pair import Stage, bump, half_width, is_near, step_pair
+from geofriends.sim.compiled.jit import kernel
 from geofriends.sim.compiled.world import NONE, UP, Body, World
 from geofriends.sim.rules import ARENA_HEIGHT, ARENA_WIDTH, MORPH_MAX_TILT, RECTANGLE_AREA
 
 _LEVEL = 5.0  # px off its ledge, within which a laden rectangle counts as standing
+_MISS, _SLIP = 3.0, 0.2  # px/s and px by which the model's frame may be off
+
+# Errors in the rectangle's angle and spin and the circle's spin, from none to large; and their surprisal.
+_DRAWS = np.random.default_rng(0).normal(size=(48, 3)) * np.linspace(0, 1, 48)[:, None] ** 2
+_ERRORS = np.column_stack([_DRAWS * (0.04, 0.6, 1.5), np.linalg.norm(_DRAWS, axis=1)])
 
 
 class _Rider(Estimator):
@@ -48,15 +55,33 @@ class _Bearer(Estimator):
         self._poses.restart(self.body)
         return True
 
-    def update_knocked(self, reading: Rectangle, guess: Body, disc: Body, frames: int) -> None:
-        """An impulse that the guess missed came from the disc, and so turned the box too."""
+    def update_knocked(self, reading: Rectangle, guess: Body, frames: int) -> None:
         seen = sensed(reading)
-        if seen.size != self._seen.size:
-            return self.update(reading, frames)
-        moment = (disc.x - seen.x) * (seen.vy - guess.vy) - (disc.y - seen.y) * (seen.vx - guess.vx)
-        missed = 3 * moment / (half_width(guess) ** 2 + guess.size**2 / 4) * (guess.aloft > 0)
-        self._seen, self.body = seen, Body(*seen[:4], guess.angle, guess.spin + missed, *guess[6:9], 0.0)
-        return self._poses.restart(self.body)
+        if seen.size == self._seen.size:
+            self._seen, self.body = seen, Body(*seen[:4], *guess[4:9], 0.0)
+            self._poses.restart(self.body)
+        else:
+            self.update(reading, frames)  # a morph has set it upright
+
+
+@kernel
+def explain_knock(
+    stage: Stage, before: tuple[Body, Body], moves: tuple[int, int], seen: tuple[Body, Body]
+) -> tuple[Body, Body]:
+    """The model's frame that is most like what was seen, from angles and spins near those believed."""
+    (disc, box), best, least = before, before, math.inf
+    for error in _ERRORS:
+        turned = Body(*box[:4], box.angle + error[0], box.spin + error[1], *box[6:])
+        spun = Body(*disc[:5], disc.spin + error[2], *disc[6:])
+        guess = step_pair(stage, spun, turned, moves[0], moves[1] if moves[1] < UP else NONE, 0.0)[:2]
+        misfit = error[3]
+        for i in range(2):
+            miss = (guess[i].vx - seen[i].vx) ** 2 + (guess[i].vy - seen[i].vy) ** 2
+            slip = (guess[i].x - seen[i].x) ** 2 + (guess[i].y - seen[i].y) ** 2
+            misfit += math.log1p(miss / _MISS**2 + slip / _SLIP**2)
+        if misfit < least:
+            best, least = guess, misfit
+    return best
 
 
 class Senses:
@@ -79,7 +104,7 @@ class Senses:
         assert circle and rectangle
         for who, taken in state.moves.items():
             getattr(self, who).overrule(MOVES[who].index(taken))
-        disc, before = sensed(circle), self.circle.body
+        disc = sensed(circle)
         may_touch = is_near(disc, box._replace(x=float(rectangle.x), y=float(rectangle.y)))
         is_over = abs(disc.x - rectangle.x) < half_width(box) and disc.y < rectangle.y
         if not may_touch:
@@ -92,10 +117,10 @@ class Senses:
         ):
             self.circle.update_riding(circle, self.rectangle.body, self._crowded)
         else:  # neither's own estimator knows of the other, so the model of both says what a knock does
-            roll, move = self.circle.acting, self.rectangle.acting
-            after, turned, _ = step_pair(self._stage, before, box, roll, move if move < UP else NONE, 0.0)
-            self.circle.update_knocked(circle, after)
-            self.rectangle.update_knocked(rectangle, turned, disc, frames)
+            moves = self.circle.acting, self.rectangle.acting
+            disc, box = explain_knock(self._stage, (self.circle.body, box), moves, (disc, sensed(rectangle)))
+            self.circle.update_knocked(circle, disc)
+            self.rectangle.update_knocked(rectangle, box, frames)
         if self.rectangle.body.aloft == 0:
             self._floor = round(self.rectangle.body.y + self.rectangle.body.size / 2)
         self._look_ahead()
