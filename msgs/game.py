@@ -36,6 +36,10 @@ def characters_of(role: Role) -> tuple[Character, ...]:
     return CHARACTERS if role == "both" else (role,)
 
 
+def partner_of(character: Character) -> Character:
+    return "rectangle" if character == "circle" else "circle"
+
+
 def role_of(characters: Collection[Character]) -> Role:
     return "both" if len(characters) > 1 else next(iter(characters))
 

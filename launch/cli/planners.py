@@ -51,9 +51,9 @@ def _list(named: list[str], json: bool) -> None:
     for name, kind in registry.planners.items():
         about = (kind.__doc__ or "").strip().partition("\n")[0]
         own = Parameters({name: kind()}).describe()
-        kinds = [
-            each.kind for role, each in registry.plugins[name].followers().items() if role in kind.characters
-        ]
+        plugin = registry.plugins[name]
+        kinds = [each.kind for role, each in plugin.followers().items() if role in kind.characters]
+        kinds += kind.other_followers
         followers = Parameters({each.name: each.parameter_type() for each in kinds}).describe()
         if json:
             entry = {"name": name, "characters": kind.characters, "description": about}

@@ -53,6 +53,7 @@ class Planner(Struct):
     characters: ClassVar[tuple[Role, ...]] = CHARACTERS  # whom it can play; "both" means as a team
     # One class, or one for each role. By default, the plan type's bundled one.
     follower: ClassVar[type[Follower[Any, Any]] | dict[Role, type[Follower[Any, Any]]] | None] = None
+    other_followers: ClassVar[tuple[type[Follower[Any, Any]], ...]] = ()  # for its other types of plan
     data_files: ClassVar[tuple[str, ...]] = ()  # what it reads, such as weights; relative to its own file
 
     def plan(self, problem: Problem) -> Route | Failure:

@@ -37,6 +37,10 @@ class Plugin(Generic[T]):
         by_role = kinds if isinstance(kinds, dict) else dict.fromkeys(ROLES, kinds)
         return {role: Plugin(kind, self.code, self.attribute) for role, kind in by_role.items() if kind}
 
+    def every_follower(self: "Plugin[Planner]") -> "list[FollowerPlugin]":
+        others = (Plugin(kind, self.code, self.attribute) for kind in self.kind.other_followers)
+        return [*self.followers().values(), *others]
+
     def tag(self: "FollowerPlugin") -> object:
         """The type of the plans that the follower plays."""
         return self.kind.route_type.__struct_config__.tag
@@ -78,11 +82,13 @@ def load_planner(origin: Path | EntryPoint, attribute: str, label: str, role: Ro
     plugin, roles = Plugin(planner, code, attribute), planner.characters
     if not (isinstance(roles, tuple | list | set) and roles and all(role in ROLES for role in roles)):
         raise UserError(f"{label}: `characters` must be a tuple such as ('circle',), not {roles!r}")
-    for who, follower in (followers := plugin.followers()).items():
+    for who, follower in plugin.followers().items():
         if who not in ROLES:
             raise UserError(f"{label}: in `follower`, {unknown('role', str(who), ROLES)}")
         _check_follower(follower.kind, label)
-    if len({each.kind.name for each in followers.values()}) < len(set(followers.values())):
+    for other in planner.other_followers:
+        _check_follower(other, label)
+    if len({each.kind.name for each in plugin.every_follower()}) < len(set(plugin.every_follower())):
         raise UserError(f"{label}: each of its followers needs a `name` of its own")
     _check_parameters(planner, label)
     _declare_data(kind, code, attribute, label)

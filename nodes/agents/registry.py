@@ -54,7 +54,7 @@ class Registry:
         """By the name that a plan gives: a bundled follower's own, and `planner/follower` for the others."""
         found: dict[str, FollowerPlugin] = {}
         for name, plugin in self.plugins.items():  # the bundled come first
-            for each in plugin.followers().values():
+            for each in plugin.every_follower():
                 if Plugin(each.kind) not in found.values():
                     found[f"{name}/{each.kind.name}" if each.code else each.kind.name] = each
         if not (own := self.own_follower):
@@ -89,7 +89,7 @@ class Registry:
     def follower_groups(self, planner: str) -> set[str]:
         """Those that can play its plans. A planner of one's own may return any bundled type."""
         plugin = self.plugins[planner]
-        able = [*plugin.followers().values()]
+        able = plugin.every_follower()
         if self.own_follower and any(self.is_followed(planner, role) for role in plugin.kind.characters):
             able.append(self.own_follower)
         followers = self.followers.items()

@@ -36,7 +36,7 @@ def interface(*words, **options):
 
 def test_everything_in_the_list_can_be_shown():
     names = [json.loads(line)["name"] for line in interface("list", "--json").splitlines()]
-    assert {*TYPES, "Custom", "path", "orders", "policy", "teamwork"} == set(names)
+    assert {*TYPES, "Custom", "path", "orders", "policy", "teamwork", "share"} == set(names)
     for name in names:
         schema = json.loads(interface("show", name, "--json"))
         fields = schema["$defs"][schema["$ref"].rpartition("/")[2]]["properties"]

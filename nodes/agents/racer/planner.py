@@ -9,6 +9,7 @@ from geofriends.msgs.game import ROLES, Rectangle
 from geofriends.msgs.orders import Morph, Orders
 from geofriends.nodes.agents.planner import Planner, Problem
 from geofriends.nodes.agents.racer.control.follower import TableFollower
+from geofriends.nodes.agents.racer.partner.follower import PartnerFollower
 from geofriends.nodes.agents.racer.team.follower import TeamFollower
 from geofriends.sim.rules import MORPH_STEP
 
@@ -21,6 +22,7 @@ class Racer(Planner):
     name = "racer"
     characters = ROLES
     follower = {"circle": TableFollower, "rectangle": TableFollower, "both": TeamFollower}
+    other_followers = (PartnerFollower,)
 
     lost_seconds: Annotated[float, Meta(ge=20, le=1000, description="The price of losing a diamond")] = 60.0
     samples: Annotated[int, Meta(ge=1, le=32, description="Rollouts that price a move on the route")] = 8
@@ -33,6 +35,10 @@ class Racer(Planner):
             from geofriends.nodes.agents.racer.team.teamwork import make_teamwork
 
             return make_teamwork(problem, self.lost_seconds)
+        if problem.state.has("both"):
+            from geofriends.nodes.agents.racer.partner.sharing import make_share
+
+            return make_share(problem, self.lost_seconds)
         table = make_value_table(problem, Settings(self.lost_seconds, self.samples, self.rounds))
         if isinstance(table, Failure) and _is_under_too_low_a_roof(problem):
             return Orders([Morph(height=_FLAT)])  # the model holds a pinched box still, so duck first

@@ -28,7 +28,7 @@ _SLOW, _NEAR = 30.0, 16.0  # px/s and px within which a character has arrived
 _WALKING = 60.0  # px/s up to which the circle can jump twice
 _FLIPPED = 1500.0  # frames, for arriving upside down
 _MAX_BAYS = 12
-_KEPT = 2  # roadmaps
+_KEPT = 3  # roadmaps: a level has one for each set of kinds
 
 
 class Rendezvous(NamedTuple):

@@ -41,7 +41,7 @@ from geofriends.sim.compiled.jit import inner, kernel
 from geofriends.sim.compiled.world import DOWN, LEFT, NONE, RIGHT, UP, Array, Body
 from geofriends.sim.rules import DT, GRAVITY, RECTANGLE_SIDE
 
-_CATCH = 6  # as what the rectangle does after a take-off
+CATCH = 6  # as what the rectangle does after a take-off
 _HEIGHTS = FLAT, RECTANGLE_SIDE, 144.0, TALL
 _NEAR_ENOUGH = 8.0  # px of height, or px/s of the rim
 _HOP, _GENTLE = 130.0, 245.0  # px/s of a landing that is none, and of one that a tall rectangle stands
@@ -142,14 +142,14 @@ def _fly(stage: Stage, disc: Body, box: Body, script: Script) -> tuple[int, int]
     roll = NONE if abs(lack) < _NEAR_ENOUGH else RIGHT if lack > 0 else LEFT
     if script["second_jump"] and script["launched"] == SECOND_JUMP:
         roll = UP
-    elif script["balances"] and after == _CATCH and not height:
+    elif script["balances"] and after == CATCH and not height:
         roll = balance(disc, box)
     script["launched"] += 1
-    script["landing"], script["parted"] = has_flown, has_flown and not height and after != _CATCH
-    script["aboard"] = not height and (has_flown if script["jump"] else after == _CATCH)
+    script["landing"], script["parted"] = has_flown, has_flown and not height and after != CATCH
+    script["aboard"] = not height and (has_flown if script["jump"] else after == CATCH)
     if height:
         return roll, _meet(stage, disc, box, float(height))
-    if after == _CATCH:
+    if after == CATCH:
         return roll, flattened(stage, box, get_under(stage, disc, box))
     return roll, brake(box) if after == BRAKE else after
 
@@ -179,7 +179,7 @@ def _draw(random: np.random.Generator, count: int, disc: Body, box: Body, x: flo
     xs = random.normal(x, _REACH, count)
     towards, back = np.where(xs > disc.x, [[RIGHT], [LEFT]], [[LEFT], [RIGHT]])
     is_direct, jump = chance(0.75), chance(0.85)
-    afters = _CATCH, _CATCH, _CATCH, BRAKE, BRAKE, LEFT, RIGHT
+    afters = CATCH, CATCH, CATCH, BRAKE, BRAKE, LEFT, RIGHT
     return LEAP.scripts(
         launched=flies * (GRACE + 1),
         mounts=mounts,

@@ -1,0 +1,37 @@
+"""A job plays one share, for one character. The plainest is an errand, with which the others begin."""
+
+from geofriends.msgs.agent import PartnerRequest
+from geofriends.msgs.game import CHARACTERS, Character, Level
+from geofriends.msgs.share import Share
+from geofriends.nodes.agents.racer.model import build_world
+from geofriends.nodes.agents.racer.partner.watch import Watch
+from geofriends.nodes.agents.racer.team.apart import Apart
+from geofriends.nodes.agents.racer.team.pair import Stage
+from geofriends.nodes.agents.racer.team.phase import Now
+from geofriends.nodes.agents.racer.team.pilots import with_meeting
+
+HOLD_STILL = PartnerRequest("Hold still")
+
+
+class Job:
+    name = "alone"
+    is_busy = False  # with something that a new plan would spoil
+    failure: str | None = None
+
+    def __init__(self, share: Share, level: Level, me: Character) -> None:
+        self.me, self.level = me, with_meeting(level)
+        diamonds = [*share.diamonds, len(level.diamonds)]
+        circle, rectangle = (build_world(self.level, who, diamonds) for who in CHARACTERS)
+        self.stage = Stage(circle, rectangle, 0.0, 0.0, 0.0)
+        self.errand = Apart(share.errands, self.level, self.stage)
+        self.request = share.partners_diamond and PartnerRequest("Get that diamond", share.partners_diamond)
+
+    def step(self, now: Now, watch: Watch) -> int:
+        return self.run_errand(now)
+
+    def run_errand(self, now: Now) -> int:
+        """As in a team, the circle dodges and the rectangle lets it pass."""
+        move = self.errand.step(now)[CHARACTERS.index(self.me)]
+        if trouble := getattr(self.errand, self.me).trouble(now.patience):
+            self.failure = f"the {self.me} {trouble}"
+        return move
