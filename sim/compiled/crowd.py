@@ -26,7 +26,6 @@ from geofriends.sim.levels.ledges import Run
 from geofriends.sim.render.scenes import Scenes, stacked
 
 _SIZE, _TURNS = map(Body._fields.index, ("size", "turns"))
-_SENSED = [*range(4), _SIZE]
 
 
 class Worlds(NamedTuple):
@@ -45,14 +44,13 @@ class Crowd:
 
     def __init__(self, levels: Sequence[Level], games: int, noise: float, delay: int, run: Run) -> None:
         counts = np.array([len(level.diamonds) for level in levels])
-        self._words, self._bits = np.divmod(np.arange(counts.max()), WORD)
+        self._most_diamonds = counts.max()
         words = max(1, -(-counts.max() // WORD))
         self._starts = np.zeros((len(levels), LEFT_OVER + words + 2 * delay), np.int64)
         self._starts[:, :HELD].view(float)[:] = [_start(level) for level in levels]
         in_word = (counts[:, None] - WORD * np.arange(words)).clip(0, WORD)
         self._starts[:, LEFT_OVER : LEFT_OVER + words] = ~(-1 << in_word)
         circle, rectangle = (_worlds(levels, who) for who in CHARACTERS)
-        self._has = np.column_stack([circle.place, rectangle.place]) > 0
         self._shared = circle, rectangle, np.array([*map(rules.last_frame, levels)]), noise
         box, self._run = rectangle.usual, run
         self._scratch = [np.array([each] * games) for each in (box.contacts, box.held, box.near)]
@@ -75,24 +73,20 @@ class Crowd:
         )
 
     def scenes(self) -> Scenes:
-        rows = self._rows
-        whole = rows[:, :HELD].view(float).reshape(len(rows), 2, BODY)
-        bodies = whole.take(_SENSED, axis=2)
-        heights = bodies[:, 1, 4]
-        np.divide(rules.RECTANGLE_AREA, heights, heights, where=whole[:, 1, _TURNS].astype(int) & 1 == 1)
-        bodies *= self._has[self.level, :, None]
-        is_left = rows.take(LEFT_OVER + self._words, axis=1) >> self._bits & 1 == 1
+        rows, games = self._rows, len(self._rows)
+        bodies, is_left = np.empty((games, 2, 5)), np.empty((games, self._most_diamonds), bool)
+        self._run(sense_all, None, rows, rows.view(float), bodies, is_left)
         return Scenes(self.level.copy(), bodies, is_left, rows[:, FRAME] / rules.FRAMES_PER_SECOND)
 
     def state(self, game: int, level: Level) -> State:
         row = self._rows[game]
-        numbers, is_left = row[:HELD].view(float).tolist(), row[LEFT_OVER + self._words] >> self._bits & 1
+        numbers = row[:HELD].view(float).tolist()
         return State(
             frame=int(row[FRAME]),
             seconds=int(row[FRAME]) / rules.FRAMES_PER_SECOND,
             circle=as_circle(numbers) if "circle" in level.starts else None,
             rectangle=as_rectangle(numbers[BODY:]) if "rectangle" in level.starts else None,
-            caught=tuple(not each for each in is_left[: len(level.diamonds)]),
+            caught=tuple(not row[LEFT_OVER + i // WORD] >> i % WORD & 1 for i in range(len(level.diamonds))),
             over=bool(row[OVER]),
         )
 
@@ -131,6 +125,17 @@ def play_all(
         rectangle = _world(rectangles, level, contacts[0], held[0], near[0])
         setup = Setup(circle, rectangle, circles.place[level] > 0, rectangles.place[level] > 0, noise)
         play(setup, rows[i : i + 1], floats[i : i + 1], moves[i], last_frames[level])
+
+
+def sense_all(_: None, rows: Array, floats: Array, bodies: Array, is_left: Array) -> None:
+    for game in range(len(rows)):
+        for who in range(2):
+            body, sensed = floats[game, who * BODY :], bodies[game, who]
+            size = rules.RECTANGLE_AREA / body[_SIZE] if int(body[_TURNS]) & 1 else body[_SIZE]
+            for i in range(5):
+                sensed[i] = 0.0 if body[0] == ABSENT.x else body[i] if i < 4 else size
+        for i in range(is_left.shape[1]):
+            is_left[game, i] = rows[game, LEFT_OVER + i // WORD] >> i % WORD & 1
 
 
 @inner

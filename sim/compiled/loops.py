@@ -17,7 +17,7 @@ from geofriends.sim.render import egocentric, pixels, scenes, signposts
 
 share_exactly(ledges.fly, ledges.freed, ledges.cell_at, scenes.part, pixels.paint)
 share_exactly(signposts.find_ways, signposts.signpost, signposts.run_up, signposts.nearest, signposts.count)
-share_exactly(egocentric.cast_rays, egocentric.list_nearest)
+share_exactly(egocentric.cast_rays, egocentric.seen_from, egocentric.list_nearest)
 
 
 @dataclass(frozen=True)

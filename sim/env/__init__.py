@@ -37,7 +37,7 @@ class GeometryFriendsEnv(Environment, gymnasium.Env[Observation, Any]):
             dict(zip(self.characters, action if self.character == "both" else [action], strict=True))
         )
         # The time limit is a rule of the game: it terminates, and nothing truncates.
-        return self._observe(), reward, self.game.state.over, False, self._info()
+        return self._observe(), reward, self._states[-1].over, False, self._info()
 
 
 for _role in ROLES:

@@ -101,7 +101,7 @@ class Environment(Task):
         if not self._is_shaped:
             return self.game.score
         signposts = self._observer.signposts(self._scene)
-        return self.game.score + float(potential(self._scene, signposts, np.array(self.game.state.over))[0])
+        return self.game.score + float(potential(self._scene, signposts, np.array(self._states[-1].over))[0])
 
     def render(self) -> Any:
         if self.render_mode is None:
@@ -117,10 +117,10 @@ class Environment(Task):
         return first_of(self._observer.observe_all(self._scene))
 
     def _info(self) -> dict[str, Any]:
-        level, state = self.game.level, self.game.state
+        level, state = self.conditions, self._states[-1]
         where = {"world": level.world, "level": level.number, "seed": self._seed}
         return where | {
             "seconds": state.seconds,
             "diamonds": sum(state.caught),
-            "completed": self.game.completed,
+            "completed": all(state.caught),
         }

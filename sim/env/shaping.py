@@ -20,6 +20,6 @@ _SECONDS_A_DIAMOND, _SECONDS_IF_LOST = 8.0, 16.0
 def potential(scenes: Scenes, signposts: Sequence[Array], is_over: Array) -> Array:
     """Minus the time that is still needed, in points. A team gets the mean of its characters'."""
     seconds, lost = (sum(each[:, field] for each in signposts) / len(signposts) for field in (0, 1))
-    later = scenes.is_left.sum(axis=1) - 1
+    later = scenes.count_left() - 1
     needed = np.minimum(seconds, _MOST_SECONDS) + _SECONDS_A_DIAMOND * later + _SECONDS_IF_LOST * lost
     return np.where(is_over, 0.0, -_POINTS_A_SECOND * needed)

@@ -53,7 +53,7 @@ class GeometryFriendsVectorEnv(Task, VectorEnv[Observation, Array, Array]):
         )
         self._diamonds = np.array([len(level.diamonds) for level in levels])
         self._time_limits = np.array([level.time_limit if level.timed else np.inf for level in levels])
-        self._players = [CHARACTERS.index(who) for who in self.characters]
+        self._players = slice(first := CHARACTERS.index(self.characters[0]), first + len(self.characters))
         self._seeds = np.zeros(games, np.int64)
         self._worth: Array | None = None  # a reward is the change in this
 
@@ -107,9 +107,9 @@ class GeometryFriendsVectorEnv(Task, VectorEnv[Observation, Array, Array]):
             )
         if not 0 <= actions.min() <= actions.max() < len(names):
             raise ValueError(f"an action is 0 to 4, but these go from {actions.min()} to {actions.max()}")
-        moves = np.zeros((self.num_envs, 2), np.uint8)
-        moves[:, self._players] = actions.reshape(self.num_envs, -1)
-        return moves.repeat(self.frame_skip).reshape(self.num_envs, 2, -1)
+        moves = np.zeros((self.num_envs, 2, self.frame_skip), np.uint8)
+        moves[:, self._players] = actions.reshape(self.num_envs, -1, 1)
+        return moves
 
     def _begin(self, which: Array, level: int | None = None) -> None:
         if len(which):
@@ -119,7 +119,7 @@ class GeometryFriendsVectorEnv(Task, VectorEnv[Observation, Array, Array]):
 
     def _look(self) -> tuple[Observation, dict[str, Any]]:
         scenes = self._crowd.scenes()
-        level, left = scenes.level, scenes.is_left.sum(axis=1)
+        level, left = scenes.level, scenes.count_left()
         caught, completed = self._diamonds[level] - left, left == 0
         time_left = (1 - scenes.seconds / self._time_limits[level]).clip(0)
         self._worth = np.round(rules.BONUS * time_left * completed + rules.DIAMOND_VALUE * caught)

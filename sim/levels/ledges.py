@@ -18,7 +18,7 @@ Run = Callable[..., None]  # calls a function on shared data and on rows, as `pl
 
 KNOWN_DIAMONDS = 63  # a set of diamonds is an integer
 CELL_WIDTH, CELL_HEIGHT = 16, 8
-SOLID, AIR = -2, -1  # any other cell has the number of its spot
+SOLID, AIR, BY_A_DIAMOND = -3, -2, -1  # any other cell has the number of its spot
 X, Y, FIRST, LAST, REACH = range(5)  # of a spot: its ledge's end spots, and the diamonds that it leads to
 START, END, VX, VY, COST, CATCH = range(6)  # of a hop; its cost is in ms
 
@@ -26,7 +26,8 @@ _XS = np.arange(CELL_WIDTH // 2, rules.ARENA_WIDTH, CELL_WIDTH)
 _YS = np.arange(CELL_HEIGHT // 2, rules.ARENA_HEIGHT, CELL_HEIGHT)
 _HALF: dict[Character, int] = {"circle": 35, "rectangle": 21}  # px, less a little for the grid's coarseness
 _TOUCH = 58.0  # px from a diamond's centre
-_TICK, _MOST_TICKS = 0.06, 100
+_TICK_MS, _MOST_TICKS = 60, 100
+_TICK = _TICK_MS / 1000
 ACCELERATION, _STANDING_START = 110.0, 45.0  # px/s² along a ledge, and the px/s that need no run-up
 _RUN_UP_MS, _HOP_MS, _RISK_MS = 5, 1500, 700  # for each px/s, for any hop, and for each near miss
 _SPEEDS = range(-180, 181, 45)
@@ -79,17 +80,24 @@ def _survey(level: Level, character: Character) -> tuple[Array, Array, Array]:
     half = _HALF[character]
     is_solid, is_firm = np.zeros((2, len(_YS), len(_XS)), bool)
     for box in [*rules.border(rules.LEFT), *level.obstacles_for(character)]:
-        rows = slice(*_YS.searchsorted((box.y - half, box.bottom + half)))
-        is_solid[rows, slice(*_XS.searchsorted((box.x - half, box.right + half)))] = True
-        is_firm[rows, slice(*_XS.searchsorted((box.x - CELL_WIDTH / 2, box.right + CELL_WIDTH / 2)))] = True
+        rows = _between(_YS, box.y - half, box.bottom + half)
+        is_solid[rows, _between(_XS, box.x - half, box.right + half)] = True
+        is_firm[rows, _between(_XS, box.x - CELL_WIDTH / 2, box.right + CELL_WIDTH / 2)] = True
     row, column = np.nonzero(~is_solid[:-1] & is_solid[1:])
-    cells = np.where(is_solid, SOLID, AIR).astype(np.int16)
+    cells, near = np.full(is_solid.shape, AIR, np.int16), _TOUCH + CELL_WIDTH / 2
+    for x, y in level.diamonds:
+        cells[_between(_YS, y - near, y + near), _between(_XS, x - near, x + near)] = BY_A_DIAMOND
+    cells[is_solid] = SOLID
     cells[row, column] = np.arange(len(row))
     is_first = cells[row, column - 1] < 0
     first, last = np.flatnonzero(is_first), np.flatnonzero(cells[row, column + 1] < 0)
     ledge = is_first.cumsum() - 1
     spots = np.column_stack([_XS[column], _YS[row], first[ledge], last[ledge], np.zeros_like(row)])
     return cells, spots, ~is_firm[row + 1, column]
+
+
+def _between(centres: Array, low: float, high: float) -> slice:
+    return slice(*centres.searchsorted((low, high)))
 
 
 def _mark_reach(spots: Array, hops: Array) -> None:
@@ -111,7 +119,7 @@ def try_launches(shared: tuple[Array, Array, Array], spots: Array, flights: Arra
             )
             if vy == 0 and vx != 0:  # it rolls off the end of its ledge, if this is one
                 x += CELL_WIDTH if vx > 0 else -CELL_WIDTH
-                if cell_at(cells, x, y) != AIR:
+                if not SOLID < cell_at(cells, x, y) < 0:
                     flights[i, k, 0] = -1
                     continue
             flights[i, k, 0], flights[i, k, 1], flights[i, k, 2], _ = fly(cells, diamonds, x, y, vx, vy)
@@ -121,26 +129,29 @@ def fly(
     cells: Array, diamonds: Array, x: float, y: float, vx: float, vy: float
 ) -> tuple[int, int, int, float]:
     """The spot on which it lands, or −1; the ms until then; the diamonds that it touches; and its last vx."""
-    x, y = freed(cells, x, y)
-    catch = 0
+    (x, y), catch = freed(cells, x, y), 0
+    cell = cell_at(cells, x, y)
+    if cell == SOLID:
+        return -1, 0, 0, vx
     for tick in range(_MOST_TICKS):
-        for i in range(len(diamonds)):
+        for i in range(len(diamonds) if cell != AIR else 0):
             dx, dy = diamonds[i, 0] - x, diamonds[i, 1] - y
             if dx * dx + dy * dy < _TOUCH * _TOUCH:
                 catch |= 1 << i
-        fall = (vy + rules.GRAVITY * _TICK / 2) * _TICK
-        if fall > 0 and cell_at(cells, x, y + max(fall, CELL_HEIGHT)) == SOLID:
-            while cell_at(cells, x, y) == AIR:
+        drift, fall = vx * _TICK, (vy + rules.GRAVITY * _TICK / 2) * _TICK
+        ahead = cell_at(cells, x + drift, y + fall)
+        if ahead != SOLID and (cell < 0 or fall < 0):
+            x, y, vy, cell = x + drift, y + fall, vy + rules.GRAVITY * _TICK, ahead
+        elif fall >= 0 and (cell >= 0 or cell_at(cells, x, y + fall) == SOLID):
+            while cell < 0:
                 y += CELL_HEIGHT
-            return max(cell_at(cells, x, y), -1), tick * round(_TICK * 1000), catch, vx
-        if cell_at(cells, x, y + fall) == SOLID:
+                cell = cell_at(cells, x, y)
+            return cell, tick * _TICK_MS, catch, vx
+        elif cell_at(cells, x, y + fall) == SOLID:
             vy *= -rules.RESTITUTION
         else:
-            y, vy = y + fall, vy + rules.GRAVITY * _TICK
-        if cell_at(cells, x + vx * _TICK, y) == SOLID:
-            vx *= -rules.RESTITUTION
-        else:
-            x += vx * _TICK
+            y, vx, vy = y + fall, vx * -rules.RESTITUTION, vy + rules.GRAVITY * _TICK
+            cell = cell_at(cells, x, y)
     return -1, 0, catch, vx
 
 
@@ -155,6 +166,5 @@ def freed(cells: Array, x: float, y: float) -> tuple[float, float]:
 
 
 def cell_at(cells: Array, x: float, y: float) -> int:
-    if not (0 <= x < rules.ARENA_WIDTH and 0 <= y < rules.ARENA_HEIGHT):
-        return SOLID
-    return int(cells[int(y * (1 / CELL_HEIGHT)), int(x * (1 / CELL_WIDTH))])
+    row, column = int(y * (1 / CELL_HEIGHT)), int(x * (1 / CELL_WIDTH))
+    return int(cells[row, column]) if 0 <= row < len(_YS) and 0 <= column < len(_XS) else SOLID

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -30,12 +30,15 @@ _SCALES = {
     **{"hop_seconds": 0.5, "hop_x": 80, "hop_vx": 200, "hop_vy": 200, "hop_end_x": 200, "hop_end_y": 200},
 }
 COLUMNS = tuple(_SCALES)
-_SCALE = np.array([*_SCALES.values()], float)
+_SCALE = np.array([*_SCALES.values()], np.float32)
 _RAY, _DIAMOND, _PARTNER, _SIGN = map(COLUMNS.index, ("ray0", "diamond0_is_there", "partner_x", "seconds"))
 
 _TURNS = np.arange(_RAYS) * math.tau / _RAYS
 # Rounded, so that each machine has the same. No ray runs exactly along an edge.
-_PER_X, _PER_Y = (1 / (each.round(9) + 1e-12) for each in (-np.sin(_TURNS), np.cos(_TURNS)))
+_PER_X, _PER_Y = (
+    (1 / (each.round(6) + 1e-12)).astype(np.float32) for each in (-np.sin(_TURNS), np.cos(_TURNS))
+)
+_ZERO = np.float32(0)
 
 _OPPOSITES = {f"ray{i}": f"ray{-i % _RAYS}" for i in range(_RAYS)} | {
     "room_left": "room_right",
@@ -59,8 +62,8 @@ class Surroundings(NamedTuple):
 
 class Egocentric:
     def __init__(self, levels: Sequence[Level], character: Character, run: Run) -> None:
-        boxes = [[*rules.border(rules.LEFT), *level.obstacles_for(character)] for level in levels]
-        solids = joined([np.array([(b.x, b.y, b.right, b.bottom) for b in each], float) for each in boxes])
+        boxes = ([(e.x, e.y, e.right, e.bottom) for e in level.obstacles_for(character)] for level in levels)
+        solids = joined([np.array(each, float).reshape(-1, 4) for each in boxes])
         time_limits = np.array([level.time_limit for level in levels], float)
         self._surroundings = Surroundings(
             CHARACTERS.index(character), solids, diamonds_of(levels), time_limits
@@ -68,9 +71,8 @@ class Egocentric:
         self._run = run
 
     def observe(self, scenes: Scenes, signposts: Array) -> Array:
-        shape = len(signposts), len(COLUMNS)
-        values, observations = np.zeros(shape), np.empty(shape, np.float32)
-        self._run(look_all, self._surroundings, *scenes, signposts, values, observations)
+        observations = np.zeros((len(signposts), len(COLUMNS)), np.float32)
+        self._run(look_all, self._surroundings, *scenes, signposts, observations)
         return observations
 
 
@@ -81,11 +83,10 @@ def look_all(
     is_left: Array,
     seconds: Array,
     signposts: Array,
-    values: Array,
     observations: Array,
 ) -> None:
     for game in range(len(levels)):
-        level, row = levels[game], values[game]
+        level, row = levels[game], observations[game]
         own, partner = bodies[game, around.character], bodies[game, 1 - around.character]
         x, y = own[0], own[1]
         row[0], row[1] = x - rules.ARENA_WIDTH / 2, y - rules.ARENA_HEIGHT / 2
@@ -97,19 +98,25 @@ def look_all(
         for i in range(len(row) - _SIGN):
             row[_SIGN + i] = signposts[game, i]
         for i in range(len(row)):
-            observations[game, i] = row[i] / (abs(row[i]) + _SCALE[i])
+            row[i] /= abs(row[i]) + _SCALE[i]
 
 
 def cast_rays(solids: Array, x: float, y: float, lengths: Array) -> None:
     """By the slab method: a ray is in a box while it is between both pairs of its sides."""
+    left, top, right, bottom = seen_from(x, y, rules.LEFT, rules.TOP, rules.RIGHT, rules.FLOOR)
     for i in range(_RAYS):
-        lengths[i] = 2.0 * rules.ARENA_WIDTH
+        lengths[i] = min(max(left * _PER_X[i], right * _PER_X[i]), max(top * _PER_Y[i], bottom * _PER_Y[i]))
     for k in range(len(solids)):
-        left, top, right, bottom = solids[k, 0] - x, solids[k, 1] - y, solids[k, 2] - x, solids[k, 3] - y
+        left, top, right, bottom = seen_from(x, y, solids[k, 0], solids[k, 1], solids[k, 2], solids[k, 3])
         for i in range(_RAYS):
             a, b, c, d = left * _PER_X[i], right * _PER_X[i], top * _PER_Y[i], bottom * _PER_Y[i]
-            enters, leaves = max(min(a, b), min(c, d), 0.0), min(max(a, b), max(c, d))
-            lengths[i] = min(lengths[i], enters if enters <= leaves else math.inf)
+            enters, leaves = max(min(a, b), min(c, d), _ZERO), min(max(a, b), max(c, d), lengths[i])
+            lengths[i] = enters if enters <= leaves else lengths[i]
+
+
+def seen_from(x: float, y: float, left: float, top: float, right: float, bottom: float) -> tuple[Any, ...]:
+    """In single precision, so that the processor casts several rays at once."""
+    return np.float32(left - x), np.float32(top - y), np.float32(right - x), np.float32(bottom - y)
 
 
 def list_nearest(diamonds: Array, is_left: Array, x: float, y: float, rows: Array) -> None:
@@ -117,6 +124,10 @@ def list_nearest(diamonds: Array, is_left: Array, x: float, y: float, rows: Arra
     for i in range(len(diamonds)):
         there, dx, dy = 1.0 if is_left[i] else 0.0, diamonds[i, 0] - x, diamonds[i, 1] - y
         for k in range(0, len(rows), 3):
-            other_x, other_y = rows[k + 1], rows[k + 2]
-            if there and (not rows[k] or dx * dx + dy * dy < other_x * other_x + other_y * other_y):
-                rows[k], rows[k + 1], rows[k + 2], there, dx, dy = there, dx, dy, rows[k], other_x, other_y
+            was_there, other_x, other_y = (
+                np.float64(rows[k]),
+                np.float64(rows[k + 1]),
+                np.float64(rows[k + 2]),
+            )
+            if there and (not was_there or dx * dx + dy * dy < other_x * other_x + other_y * other_y):
+                rows[k], rows[k + 1], rows[k + 2], there, dx, dy = there, dx, dy, was_there, other_x, other_y

@@ -55,6 +55,13 @@ def paint_all(diamonds: Array, levels: Array, bodies: Array, is_left: Array, ima
 
 def paint(image: Array, channel: int, x: float, y: float, across: float, down: float, radius: float) -> None:
     """A box of these half sizes, grown by `radius`. Its soft edge shows a move of less than a pixel."""
+    x, y, across, down, radius = (
+        float(x),
+        float(y),
+        float(across),
+        float(down),
+        float(radius),
+    )  # numpy's are slow
     top, bottom = int((y - down - radius) / _PIXEL - 0.5), int((y + down + radius) / _PIXEL + 1.5)
     left, right = int((x - across - radius) / _PIXEL - 0.5), int((x + across + radius) / _PIXEL + 1.5)
     for row in range(max(top, 0), min(bottom, image.shape[0])):

@@ -17,6 +17,9 @@ class Scenes(NamedTuple):
     is_left: Array  # for each diamond of the level that has the most
     seconds: Array
 
+    def count_left(self) -> Array:
+        return np.asarray(self.is_left @ np.ones(self.is_left.shape[1], int))  # far quicker than `sum`
+
 
 def scene_of(state: State) -> Scenes:
     """One game, of a list of one level."""

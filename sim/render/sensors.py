@@ -53,16 +53,15 @@ class Sensors:
         self._diamonds, self._obstacles = (self._padded(key, levels) for key in ("diamonds", "obstacles"))
 
     def observe(self, scenes: Scenes) -> Readings:
-        diamonds = self._diamonds[scenes.level]
+        diamonds = self._diamonds.take(scenes.level, 0)
         diamonds[:, : scenes.is_left.shape[1]][~scenes.is_left] = 0
+        time_left = self._time_limits.take(scenes.level) - scenes.seconds
         return {
             "circle": self._bounded("circle", scenes.bodies[:, 0]),
             "rectangle": self._bounded("rectangle", scenes.bodies[:, 1]),
             "diamonds": diamonds,
-            "obstacles": self._obstacles[scenes.level],
-            "time_left": self._bounded(
-                "time_left", (self._time_limits[scenes.level] - scenes.seconds)[:, None]
-            ),
+            "obstacles": self._obstacles.take(scenes.level, 0),
+            "time_left": self._bounded("time_left", time_left[:, None]),
         }
 
     def _padded(self, key: str, levels: Sequence[Level]) -> NDArray[np.float32]:

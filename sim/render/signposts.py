@@ -32,7 +32,7 @@ from geofriends.sim.levels.ledges import (
 from geofriends.sim.render.scenes import Joined, Scenes, joined, part
 
 _TOP_SPEED, _MS_A_SPOT = 200.0, 90  # along a ledge
-_DETOUR_MS = 4000  # a hop that costs this much more is not worth it at any speed
+_DETOUR_MS = 2500  # a hop that costs this much more is not worth it at any speed
 _LOST_MS = 60_000  # for a diamond that a hop puts out of reach
 _NO_WAY = 10**9
 _TO_GO, _BY_HOP, _HOP, _HOP_VX = range(4)  # of a spot's way: the fewest ms, and those by its own best hop
@@ -80,7 +80,7 @@ class Signposts:
 
     def read(self, scenes: Scenes) -> Array:
         """A `Signpost` in each row."""
-        signs = np.zeros((len(self._ways), len(Signpost._fields)))
+        signs = np.empty((len(self._ways), len(Signpost._fields)))
         self._run(read_all, self._atlas, *scenes[:3], self._ways, self._solved, signs)
         return signs
 
@@ -98,7 +98,9 @@ def read_all(
             solved[game, 0], solved[game, 1] = level, left
             find_ways(spots, hops, left, ways[game])
         ledges, body = Ledges(atlas.cells[level], spots, hops), bodies[game, atlas.character]
-        sole = (body[4] - rules.MIN_SIDE) / 2 if atlas.character else 0.0  # the map's rectangle lies flat
+        sole = (
+            (float(body[4]) - rules.MIN_SIDE) / 2 if atlas.character else 0.0
+        )  # the map's rectangle lies flat
         sign = signpost(ledges, ways[game], diamonds, left, is_left[game], body, sole)
         for field in range(len(sign)):
             signs[game, field] = sign[field]
@@ -131,8 +133,8 @@ def find_ways(spots: Array, hops: Array, left: int, ways: Array) -> None:
 def signpost(
     ledges: Ledges, ways: Array, diamonds: Array, left: int, is_left: Array, body: Array, sole: float
 ) -> Signpost:
-    (cells, spots, hops), x, y = ledges, body[0], body[1]
-    spot, ms, catch, vx = fly(cells, diamonds[:KNOWN_DIAMONDS], x, y + sole, body[2], body[3])
+    (cells, spots, hops), x, y = ledges, float(body[0]), float(body[1])
+    spot, ms, catch, vx = fly(cells, diamonds[:KNOWN_DIAMONDS], x, y + sole, float(body[2]), float(body[3]))
     catch, lost = catch & left, left & ~catch
     room_left = room_right = 0.0
     best, rest, until = -1, float(_NO_WAY), 0.0
@@ -142,8 +144,9 @@ def signpost(
         first, last = spots[spot, FIRST], spots[spot, LAST]
         room_left = x - spots[spot, X] + (spot - first) * CELL_WIDTH
         room_right, lost = (last - first) * CELL_WIDTH - room_left, lost & ~spots[spot, REACH]
+        dearest = ways[spot, _TO_GO] + _DETOUR_MS
         for i in range(first, last + 1):
-            if ways[i, _BY_HOP] < min(rest, ways[spot, _TO_GO] + _DETOUR_MS):
+            if ways[i, _BY_HOP] + abs(i - spot) * _MS_A_SPOT < min(dearest, _NO_WAY):
                 by_it = ways[i, _BY_HOP] + run_up(
                     (i - first) * CELL_WIDTH - room_left, vx, float(ways[i, _HOP_VX])
                 )
