@@ -143,7 +143,8 @@ def fly(
         if ahead != SOLID and (cell < 0 or fall < 0):
             x, y, vy, cell = x + drift, y + fall, vy + rules.GRAVITY * _TICK, ahead
         elif fall >= 0 and (cell >= 0 or cell_at(cells, x, y + fall) == SOLID):
-            while cell < 0:
+            y = float(_YS[int(y * (1 / CELL_HEIGHT))])  # from an edge, rounding could skip a cell
+            while SOLID < cell < 0:
                 y += CELL_HEIGHT
                 cell = cell_at(cells, x, y)
             return cell, tick * _TICK_MS, catch, vx

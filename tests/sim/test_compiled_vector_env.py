@@ -1,6 +1,7 @@
 """The compiled vector environment, the observations and the shaped reward."""
 
 import copy
+import math
 import subprocess
 import sys
 
@@ -15,6 +16,7 @@ import geofriends.sim.env  # noqa: F401
 from geofriends.msgs.game import ROLES, Level, Obstacle
 from geofriends.sim import Game, LevelError, load_world
 from geofriends.sim.generator import scatter
+from geofriends.sim.levels.ledges import fly, map_ledges
 from geofriends.sim.levels.starts import free_starts
 from geofriends.sim.render.egocentric import COLUMNS, mirrored
 from geofriends.sim.render.observation import Observer
@@ -208,6 +210,12 @@ def test_shaping_adds_the_same_to_the_score_however_the_level_is_played():
         surpluses.append(total - env.game.score)
         scores.add(env.game.score)
     assert len(scores) > 2 and surpluses == pytest.approx([surpluses[0]] * 4)
+
+
+def test_a_flight_from_a_cells_edge_lands():
+    cells, spots, _ = map_ledges(level((40, 300, 1200, 32)), "circle")
+    spot, *_ = fly(cells, np.zeros((0, 2)), 600.0, math.nextafter(256, 0), 0.0, 400.0)
+    assert spots[spot, :2].tolist() == [600, 260]
 
 
 @pytest.mark.parametrize("who", ["circle", "rectangle"])
