@@ -11,13 +11,16 @@ _SEAM = 0.25  # px; a lip that is lower than this trips nothing
 
 
 @inner
-def find_contacts(world: World, x: float, y: float, angle: float, height: float) -> tuple[int, float]:
-    """Fills `world.contacts`, and gives their number and the greatest depth."""
+def find_contacts(world: World, x: float, y: float, angle: float, height: float) -> tuple[int, float, float]:
+    """Fills `world.contacts`. Gives their number, the greatest depth, and the shortest stretch of contact.
+
+    That is negative if its solid is to the left.
+    """
     size, turn = half_of(height), turn_of(angle)
     a, b, cos, sin = size.real, size.imag, turn.real, turn.imag
     reach_x, reach_y = a * cos + b * abs(sin), a * abs(sin) + b * cos
     solids, contacts, cell = world.solids, world.contacts, cell_at(x, y)
-    count, deepest = 0, 0.0
+    count, deepest, narrowest = 0, 0.0, math.inf
     for k in range(world.near_solids[cell, 0]):
         i = world.near_solids[cell, k + 1]
         p, q = (solids[i, 2] - solids[i, 0]) / 2, (solids[i, 3] - solids[i, 1]) / 2
@@ -51,7 +54,8 @@ def find_contacts(world: World, x: float, y: float, angle: float, height: float)
                 put(contact, inertia_of(height, 0.0), complex(nx, ny), complex(level, -at), depth, 1.0, 0.0)
                 contact["friction"], contact["restitution"] = solids[i, 4], rules.RESTITUTION
                 count, deepest = count + 1, max(deepest, depth)
-    return count, deepest
+                narrowest = math.copysign(high - low, -dx) if high - low < abs(narrowest) else narrowest
+    return count, deepest, narrowest
 
 
 @inner

@@ -31,10 +31,10 @@ SLOP = 0.01  # px of overlap with the ledge that it slides on
 SOLE = 5.0  # px of the underside that a morph may press into the floor
 
 _LEVEL_ANGLE, _LEVEL_SPIN, _LEVEL_FALL = 0.004, 0.05, 4.0  # within these a box on a ledge slides flat
-_GAP, _LIP = 0.2, 0.3  # px under it, and px that stick up or hang down, which it slides past
+_GAP, _LIP = 0.2, 0.03  # px under it, and px that stick up, which it slides past
+_TOUCH = 0.3  # px
 _RESTING, _DEEP = 0.1, 0.6  # px of overlap that a gentle contact keeps, and beyond which it is not gentle
 _PASSES = 10
-_SCRAPE = 0.9  # of its speed is kept each frame under too low a ceiling
 
 
 @inner
@@ -80,7 +80,7 @@ def _is_capped(world: World, box: Body) -> bool:
     half = half_of(box.size)
     if box.flags:
         return bool(int(box.flags) & CAPPED)
-    if box.aloft == 0 and is_clear(world, box.x, box.y - half.imag / 2, half.real, half.imag / 2, _LIP):
+    if box.aloft == 0 and is_clear(world, box.x, box.y - half.imag / 2, half.real, half.imag / 2, _TOUCH):
         return False
     y = box.y + LEAN * half.real
     leaning = Body(box.x, y, 0.0, 0.0, box.angle + LEAN, 0.0, box.size, 0.0, box.turns, 0.0)
@@ -110,19 +110,19 @@ def slide(world: World, box: Body, thrust: float) -> tuple[Body, float, float, f
         i = world.near_solids[cell, k + 1]
         overlap = min(x + half.real - solids[i, 0], solids[i, 2] - x + half.real)
         sunk, headroom = box.y + half.imag - solids[i, 1], box.y - half.imag - solids[i, 3]
-        if overlap <= 0 or sunk <= -_GAP or headroom >= world.margins.headroom:
+        if overlap <= 0 or sunk <= -_GAP or headroom >= 0:
             continue
-        if sunk < (SOLE if overlap > abs(x - box.x) + 1 else _LIP):
+        if sunk < (SOLE if overlap > abs(x - box.x) + 1 else _LIP - abs(box.angle) * half.real):
             first, last, floor, friction = (
                 min(first, solids[i, 0]),
                 max(last, solids[i, 2]),
                 solids[i, 1],
                 solids[i, 4],
             )
-        elif world.margins.headroom and headroom > -_LIP:
-            vx *= _SCRAPE
         else:
             blocked = True
+    if box.y + half.imag - floor > _DEEP:  # a morph has pressed it in, and an edge would push it out askew
+        blocked |= first > x - half.real or last < x + half.real
     slid = Body(x, floor - half.imag + SLOP, vx, 0.0, 0.0, 0.0, box.size, 0.0, box.turns, 0.0)
     return slid, math.inf if blocked else max(first, x - half.real), min(last, x + half.real), friction
 
@@ -144,11 +144,12 @@ def tumble(world: World, box: Body, thrust: float, early: float) -> Body:
     gain = complex(thrust * DT, FALL)
     x, y = x + (vx + gain.real * MEAN_GAIN) * DT, y + (vy + gain.imag * MEAN_GAIN) * DT
     angle += spin * DT
-    count, deepest = find_contacts(world, x, y, angle, height)
+    count, deepest, narrowest = find_contacts(world, x, y, angle, height)
     if count == 0 and not flags:
         return aloft_after(Body(x, y, vx + gain.real, vy + gain.imag, angle, spin, height, aloft, turns, 0.0))
     margins, contacts, jammed = world.margins, world.contacts, False
-    if deepest < _DEEP and flags < SQUEEZED:
+    # A corner that has only now passed a ledge's edge came in through its side, however shallow it is.
+    if deepest < _DEEP and flags < SQUEEZED and not 0 < narrowest * vx < vx * vx * DT:
         jammed = is_pinched(contacts, count)
         m = Motion(vx, vy, spin, 0.0, 0.0, 0.0)
         m = resolve(contacts, count, m, gain, inertia_of(height, 0.0), _PASSES, margins.tolerance)

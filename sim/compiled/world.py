@@ -26,7 +26,7 @@ _CONTACT = np.dtype(
 )
 _CELL = 32  # px
 _CELLS_ACROSS, _CELLS_DOWN = rules.ARENA_WIDTH // _CELL, rules.ARENA_HEIGHT // _CELL
-_REACH = {"circle": rules.CIRCLE_MAX_RADIUS + 6, "rectangle": 115.0}  # from the centre, with a frame's travel
+REACH = {"circle": rules.CIRCLE_MAX_RADIUS + 6, "rectangle": 115.0}  # from the centre, with a frame's travel
 _THICK, _HAIR = 500.0, 1e-6  # px
 _FLOOR, _CEILING, *_WALLS = rules.border(
     _THICK, (-_THICK, -_THICK, rules.RIGHT + _THICK, rules.FLOOR + _THICK)
@@ -74,7 +74,6 @@ class Margins(NamedTuple):
     """What an agent will not count on, or will not pay for. The defaults are the game's own."""
 
     graze: float = 0.0  # px of a diamond's edge that catch nothing
-    headroom: float = 0.0  # px; under a closer ceiling the box scrapes along
     jams: bool = False  # whether a box that is pinched stays where it is
     gentle: float = 2.5  # px/s; contacts that change the box's velocity by less take one step, not 21
     tolerance: float = 0.03  # px/s; a pass of the solver that changes less is its last
@@ -116,11 +115,11 @@ def build_world(
     edges = np.array([(box.x, box.y, box.right, box.bottom) for box in BORDER + boxes[len(BORDER) :]], float)
     frictions = friction * np.where(np.arange(len(boxes)) < len(walls), on_walls, usual)
     solids = np.column_stack([edges.clip(-_THICK, rules.RIGHT + _THICK), frictions, own])
-    near = _near(solids[:, :4], _REACH[character])
+    near = _near(solids[:, :4], REACH[character])
     counts = near.sum(axis=1)
     near_solids = np.column_stack([counts, np.argsort(~near, kind="stable")[:, : counts.max()]])
     points = np.array(level.diamonds, float).reshape(-1, 2)[slice(None) if wanted is None else list(wanted)]
-    near = _near(np.hstack([points, points]), _REACH[character] + rules.DIAMOND_TIP)
+    near = _near(np.hstack([points, points]), REACH[character] + rules.DIAMOND_TIP)
     words = np.array_split(near, range(WORD, len(points), WORD), axis=1)
     return World(
         is_circle=character == "circle",

@@ -11,21 +11,36 @@ from geofriends.sim.compiled import circle, rectangle
 from geofriends.sim.compiled import world as engine
 from geofriends.sim.compiled.jit import inner, kernel
 from geofriends.sim.compiled.rectangle import SOLE, standing_height
-from geofriends.sim.compiled.world import DOWN, NONE, UP, Array, Body, Chance, Margins, World, is_clear
+from geofriends.sim.compiled.world import (
+    DOWN,
+    NONE,
+    UP,
+    Array,
+    Body,
+    Chance,
+    Margins,
+    World,
+    is_clear,
+    touched,
+)
 from geofriends.sim.physics.polygon import BOUNCE
-from geofriends.sim.rules import FALL, RECTANGLE_AREA
+from geofriends.sim.rules import DT, FALL, MEAN_GAIN, MORPH_STEP, RECTANGLE_AREA
 
 UPRIGHT, ON_SIDE, UPSIDE_DOWN = 0.0, 1.0, 2.0  # as `Body.turns`, which racer keeps under 4
 GRACE = rules.JUMP_GRACE_FRAMES - 2.0  # the rest is for late moves
 FRICTION = rules.RECTANGLE_FRICTION * rules.GRAVITY  # px/s² that the rectangle loses in sliding
 
-_MARGINS = Margins(graze=1.5, headroom=1.5, jams=True, gentle=25.0, tolerance=0.1)
-_HEADROOM = _MARGINS.headroom
+_MARGINS = Margins(graze=1.5, jams=True, gentle=25.0, tolerance=0.1)
 _ELBOW_ROOM = 0.6  # px on each side that a morph needs
 _SINKING = 0.3  # px
 _HOPPING = 62.0  # px/s, above which a rolling polygon is often in the air
 _SLAP = 40.0  # px/s: a hit this hard gets a sideways kick, which stands for the model's own error
 _MODEL_ERROR = 0.02  # that kick at most, as a share of the velocity change
+_STRIDE, _SIGHT = (
+    16,
+    engine.REACH["circle"],
+)  # frames of a glide at most, and px within which solids are known
+_SAG, _FOOTING, _LEVEL = 0.5, 18.0, 0.05  # px; px of ledge ahead of its middle that prevent it; radians
 _WIDEST_GAP = 180.0  # the rectangle spans no more
 
 
@@ -51,7 +66,8 @@ def step(world: World, body: Body, move: int, disturbance: float) -> Body:
     """One frame. `disturbance`, from about −1 to 1, is the side to which contacts err, and how far."""
     if world.is_circle:
         return step_disc(world, body, move, disturbance)
-    after = rectangle.step_box(world, body, sure_move(world, body, move), disturbance / 2)
+    box, move = _sagged(world, body, abs(disturbance)), sure_move(world, body, move)
+    after = rectangle.step_box(world, box, move, disturbance / 2)
     x, y, vx, vy, angle, spin, height, aloft, turns, _ = after
     hit_x, hit_y = vx - body.vx, vy - body.vy - FALL
     if aloft and (vx or vy) and hit_x**2 + hit_y**2 > _SLAP**2:
@@ -62,9 +78,46 @@ def step(world: World, body: Body, move: int, disturbance: float) -> Body:
 
 
 @inner
+def _sagged(world: World, box: Body, error: float) -> Body:
+    """A box that reaches a gap's far edge, with little under its middle, may hang lower than it seems."""
+    way, sole, sag = math.copysign(1.0, box.vx), box.y + box.size / 2, _SAG * error
+    if sag == 0 or abs(box.angle) > _LEVEL or _is_solid(world, box.x + way * _FOOTING * error, sole + 1):
+        return box
+    front = way * RECTANGLE_AREA / 2 / box.size
+    x, y = box.x + front - box.angle * box.size / 2, sole + box.angle * front
+    ahead = x + box.vx * DT + way * MORPH_STEP
+    if _is_solid(world, ahead, y + sag) and not (
+        _is_solid(world, x, y + sag) or _is_solid(world, ahead, y - sag)
+    ):
+        return Body(box.x, box.y + sag, *box[2:])
+    return box
+
+
+@inner
+def _is_solid(world: World, x: float, y: float) -> bool:
+    return not is_clear(world, x, y, 0.0, 0.0, 0.0)
+
+
+@inner
 def step_disc(world: World, disc: Body, move: int, disturbance: float) -> Body:
     roll = sure_roll(disc, move)
     return counted(disc, circle.step_disc(world, never_grows(disc), roll, chance_of(disturbance)), roll)
+
+
+@inner
+def glide(world: World, disc: Body, roll: int, wanted: int) -> tuple[Body, int]:
+    """The disc after some frames of flight at once, and how many: none if it might touch anything."""
+    x, y, vx, vy, _, spin, radius, aloft, _, _ = disc
+    travel = (abs(vx) + abs(vy) + _STRIDE * FALL) * DT  # at most, in a frame
+    frames = min(int(2 * (_SIGHT - radius) / travel), _STRIDE)
+    dx, dy = vx * DT * frames, (vy + FALL * (MEAN_GAIN + (frames - 1) / 2)) * DT * frames
+    half_x, half_y = abs(dx) / 2, abs(dy) / 2 + FALL * DT * frames**2 / 8
+    middle = Body(x + dx / 2, y + dy / 2, 0.0, 0.0, 0.0, 0.0, radius + half_x + half_y, 0.0, 0.0, 0.0)
+    if not is_clear(world, middle.x, middle.y, half_x, half_y, radius) or touched(world, middle, wanted):
+        return disc, 0
+    gain = (circle.spun(world, disc, roll) - spin) * frames
+    spin += min(max(gain, min(-rules.MAX_SPIN - spin, 0.0)), max(rules.MAX_SPIN - spin, 0.0))
+    return Body(x + dx, y + dy, vx, vy + FALL * frames, 0.0, spin, radius, aloft + frames, 0.0, 0.0), frames
 
 
 @inner
@@ -117,7 +170,7 @@ def can_morph(world: World, box: Body, move: int) -> bool:
     if height == size:
         return False
     half_width = RECTANGLE_AREA / 2 / min(height, size) + _ELBOW_ROOM
-    top, bottom = y - height / 2 - _HEADROOM, y + height / 2 - SOLE
+    top, bottom = y - height / 2, y + height / 2 - SOLE
     if is_clear(world, box.x, (top + bottom) / 2, half_width, (bottom - top) / 2, 0.0):
         return True
     # Over a hole, a ceiling only presses it down into the hole.

@@ -20,11 +20,13 @@ if TYPE_CHECKING:
     from geofriends.nodes.agents.racer.estimation.estimator import Estimator
     from geofriends.sim.compiled.world import Body, World
 
+DEAD_END, NO_PROGRESS = "the plan leads to no more diamonds", "no progress"  # why it asks for a new one
 _DEAD_END_FRAMES = 30  # before it asks for a new plan
+_PATIENCE, _FLYING = 100, 30  # frames on a ledge without progress, and frames aloft that end them
 
 
 class PilotParameters(Struct):
-    effort: Annotated[int, Meta(ge=1, le=1_000_000, description="Model frames spent on a search")] = 30_000
+    effort: Annotated[int, Meta(ge=1, le=1_000_000, description="Model frames spent on a search")] = 40_000
     still_seconds: Annotated[float, Meta(gt=0, description="Time in one spot that counts as stuck")] = 2.5
     idle_seconds: Annotated[float, Meta(gt=0, description="Time without progress before a new plan")] = 12.0
 
@@ -46,13 +48,13 @@ class TableFollower(Follower[ValueTable, PilotParameters]):
         self._decision: Decision | None = None
         self._frame = self._viable_at = 0
         self._last_frame = last_frame(level)
-        self._progress = Progress(0)
+        self._progress, self._patience = Progress(0), Progress(0)
 
     def step(self, state: State) -> Move:
         left = sum(1 << bit for bit, i in enumerate(self.route.diamonds) if not state.caught[i])
         wanted = left & self.route.stages[-1]
         if not wanted:  # standing still, it asks from one spot, and the planner remembers its answer
-            self.ask_for_plan("the plan leads to no more diamonds")
+            self.ask_for_plan(DEAD_END)
             return brake(self.character, state.body(self.character).vx)
         if self._decision is None or state.frame != self._frame:
             estimator = self._sense(state)
@@ -86,14 +88,20 @@ class TableFollower(Follower[ValueTable, PilotParameters]):
     def _watch(self, decision: "Decision", body: "Body") -> None:
         """Asks for a new plan when this one has stopped helping."""
         self._progress.update(self._frame, (body.x, body.y), decision.frames_to_go)
+        if body.aloft > _FLYING:
+            self._patience = Progress(self._frame)
+        self._patience.update(self._frame, (body.x, body.y), decision.frames_to_go)
         if not decision.dead_end:
             self._viable_at = self._frame
         if body.aloft > 0:
             return  # a plan is surest from a ledge
+        if self._patience.idle_frames > _PATIENCE:
+            self._pilot.lose_patience(body, _PATIENCE)
+            self._patience = Progress(self._frame)
         if self._frame - self._viable_at > _DEAD_END_FRAMES:
-            self.ask_for_plan("the plan leads to no more diamonds")
+            self.ask_for_plan(DEAD_END)
         elif self._progress.idle_frames > self.parameters.idle_seconds * FRAMES_PER_SECOND:
-            self.ask_for_plan("no progress")
+            self.ask_for_plan(NO_PROGRESS)
 
     def insight(self) -> Insight:
         decision, estimator = self._decision, self._estimator

@@ -13,7 +13,7 @@ from geofriends.nodes.agents.racer.control.skills import (
     steady,
     stretch,
 )
-from geofriends.nodes.agents.racer.model import can_morph, is_due, step
+from geofriends.nodes.agents.racer.model import GRACE, can_morph, glide, is_due, step
 from geofriends.sim.compiled.jit import inner
 from geofriends.sim.compiled.world import DOWN, LEFT, NONE, RIGHT, UP, Array, Body, World, is_clear, touched
 
@@ -30,10 +30,14 @@ _RETRIES = 3
 _WAY_OUT = 60  # frames of pushing the other way
 _RETRY_PRICE = 50  # frames, so that a manoeuvre that gets out by itself is preferred
 _SHIFT, _SPEED_ERROR = 1.5, 3.0  # px and px/s by which a disturbance moves a start
+_SPIN_ERROR = 0.1  # the share by which it changes a box's spin, which no sensor gives
 
 
 class Manoeuvre(NamedTuple):
-    """Two timed moves, then a last one until the character stands on a ledge again."""
+    """Two timed moves, then a last one until the character stands on a ledge again.
+
+    The last also stands in for a morph that has no room, so the rectangle can feel its way into a pocket.
+    """
 
     first: int
     first_frames: int
@@ -70,10 +74,12 @@ def move_at(world: World, body: Body, manoeuvre: Manoeuvre, frame: int) -> int:
         morph = steady(world, body)
         if morph != NONE:
             return morph
-    if move == DOWN and is_in(world, body, manoeuvre.gap) and not can_morph(world, body, DOWN):
-        return centre(world, body, manoeuvre.gap)
-    if move == UP and not world.is_circle:
-        return stretch(body)
+    if move in (UP, DOWN) and not world.is_circle:
+        if can_morph(world, body, stretch(body, move)):
+            return stretch(body, move)
+        if move == DOWN and is_in(world, body, manoeuvre.gap):
+            return centre(world, body, manoeuvre.gap)
+        move = NONE if manoeuvre.last in (UP, DOWN) else manoeuvre.last
     return brake(body) if move == BRAKE else move
 
 
@@ -105,6 +111,7 @@ def roll_out(world: World, start: Body, manoeuvre: Manoeuvre, disturbance: float
     """Plays a manoeuvre in the model, until it is over or all the wanted diamonds are caught."""
     x, y, vx, vy, angle, spin, size, aloft, turns, _ = start
     x, vx = x + _SHIFT * disturbance, vx + _SPEED_ERROR * disturbance
+    spin *= 1 + (0.0 if world.is_circle else _SPIN_ERROR * disturbance)
     body = Body(x, y, vx, vy, angle, spin, size, aloft, turns, 0.0)
     shortest = max(manoeuvre.first_frames + manoeuvre.second_frames, SHORTEST)
     if world.is_circle and vy > _LANDING:  # it may want to jump off this very bounce
@@ -118,6 +125,11 @@ def roll_out(world: World, start: Body, manoeuvre: Manoeuvre, disturbance: float
             move = UP
         else:
             move = way_out if frame < stalled_at + _WAY_OUT else NONE
+        if world.is_circle and frame >= shortest and body.aloft >= GRACE and not retries:
+            body, flown = glide(world, body, move, wanted & ~caught)
+            frame, rough = frame + flown, rough + flown
+            if flown:
+                continue
         before, body = body, step(world, body, move, disturbance)
         frame += 1
         rough += body.aloft > 0

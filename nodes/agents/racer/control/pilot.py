@@ -16,9 +16,9 @@ from geofriends.sim.compiled.world import NONE, UP, Array, Body
 from geofriends.sim.physics.polygon import BOUNCE
 
 _FRESH = 24  # random manoeuvres on offer in a search
-# A variant of the manoeuvre being played takes a field from a random one, or shifts a switch.
-_SWAPPED = tuple(map(Manoeuvre._fields.index, ("second", "second_frames", "last", "steady", "second_jump")))
-_VARIANTS = len(_SWAPPED) + 4
+# A variant of the manoeuvre being played takes two fields from a random one, shifts a switch, or is put off.
+_SWAPPED = (0, 0), (2, 3), (2, 3), (4, 4), (5, 7)
+_VARIANTS = 16
 _SHIFT = 7  # frames
 _PERIOD, _FLYING_PERIOD = 4, 10  # frames between searches while all goes as foreseen
 _FLYING = 20  # frames aloft
@@ -86,6 +86,16 @@ class Pilot:
         self._bound_for = self._playing.first_frames + self._playing.second_frames
         return decision
 
+    def lose_patience(self, body: Body, frames: float) -> None:
+        """Raises the values of this ledge, so that a gamble on leaving it, or on a catch, begins to pay.
+
+        The table can promise a sure jump from a node that no real moves bring the character to.
+        """
+        ledges, sole = self.lattice.ledges, body.y + (body.size if self.world.is_circle else body.size / 2)
+        self.table.values[self.lattice.nodes.reshape(len(ledges), -1)[abs(ledges - sole).argmin()], 1:] += (
+            frames
+        )
+
     def price(self, body: Body, wanted: int, manoeuvre: Manoeuvre) -> float:
         """The expected frames to finish by way of one manoeuvre. It changes nothing."""
         table, rows = self.table._replace(values=self.table.values.copy()), np.array([manoeuvre])
@@ -138,10 +148,14 @@ def _propose(playing: Array, held: int, repertoire: Array, pool: Array, draws: A
             row[2], row[3] = row[0], row[1]
             row[0], row[1] = held, 1 + int(draws[i] * (_PERIOD - 1))
         elif 0 <= k < len(_SWAPPED):
-            row[_SWAPPED[k]] = fresh[_SWAPPED[k]]
-        elif 0 <= k < _VARIANTS:
-            switch = 1 if k % 2 else 3
+            for field in _SWAPPED[k]:
+                row[field] = fresh[field]
+        elif 0 <= k < _VARIANTS and k % 3:
+            switch = 1 if k % 3 == 1 else 3
             row[switch] = max(row[switch] + int(draws[i] * (2 * _SHIFT + 1)) - _SHIFT, 0)
+        elif 0 <= k < _VARIANTS:
+            row[2], row[3] = row[0], row[1]
+            row[0], row[1] = fresh[0], 1 + fresh[1] // 4
     for i in range(2, len(rows) - _FRESH * 2 // 3):  # most of the random ones stay last
         other = 1 + int(draws[-i] * i)
         for field in range(rows.shape[1]):

@@ -7,6 +7,7 @@ from geofriends.sim.compiled.world import DOWN, LEFT, NONE, RIGHT, UP
 
 _BRIEFEST, _LONGEST = 2, 70  # frames of a timed move
 _BOB = 22  # frames
+STRIDE = 2 * SHORTEST  # frames; the planner tries longer manoeuvres only near a roof
 
 
 def planned() -> list[Manoeuvre]:
@@ -17,9 +18,10 @@ def planned() -> list[Manoeuvre]:
         for last, steadied in ((move, 0), (move, 1), (NONE, 1), (back, 1))
     ]
     choices += [(morph, last, 1) for morph in (UP, DOWN) for last in (NONE, LEFT, RIGHT)]
-    slides = [Manoeuvre(first, 2 * SHORTEST, NONE, 0, last, steadied) for first, last, steadied in choices]
+    slides = [Manoeuvre(first, STRIDE, NONE, 0, last, steadied) for first, last, steadied in choices]
     bob = Manoeuvre(UP, _BOB, DOWN, _BOB, NONE, 1)  # for a diamond between two low roofs
-    return [*slides, bob] + [
+    into_pockets = [Manoeuvre(UP, _LONGEST, NONE, 0, last, 1) for last in (LEFT, RIGHT)]
+    return [*slides, bob, *into_pockets] + [
         Manoeuvre(NONE, 0, NONE, 0, last, 1, NEAREST_GAP) for last in (NONE, LEFT, RIGHT, DOWN)
     ]
 

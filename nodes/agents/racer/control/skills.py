@@ -7,7 +7,7 @@ from geofriends.sim.compiled.rectangle import THRUST
 from geofriends.sim.compiled.world import DOWN, LEFT, NONE, RIGHT, UP, Body, World
 from geofriends.sim.rules import DT, MIN_SIDE, MORPH_STEP, RECTANGLE_AREA
 
-TALLEST = 198.5  # px; plain morphs from the square stop at 192.3
+_SHORTEST_SIDE = 50.4  # px; plain morphs from the square stop at 52
 _TUMBLING = 0.2  # rad/s
 _ABOVE, _SUNK = 8.0, 30.0  # px over and under a ledge within which a drop goes on
 _THINNEST = 52.0  # px
@@ -47,10 +47,10 @@ def steady(world: World, body: Body) -> int:
 
 
 @inner
-def stretch(body: Body) -> int:
-    """Grows as tall as can be. Its width falls in steps, so it ducks a little to fit in one more."""
-    is_last_step = RECTANGLE_AREA / body.size - MORPH_STEP <= MIN_SIDE
-    return DOWN if is_last_step and body.size < TALLEST else UP
+def stretch(body: Body, morph: int) -> int:
+    """As tall or as flat as can be. A side shrinks in steps, so it goes back a little to fit in one more."""
+    side = RECTANGLE_AREA / body.size if morph == UP else body.size
+    return UP + DOWN - morph if _SHORTEST_SIDE < side <= MIN_SIDE + MORPH_STEP else morph
 
 
 @inner

@@ -13,6 +13,7 @@ from geofriends.sim.rules import FALL, RECTANGLE_AREA
 _PARTICLES = 96
 _INJECTED, _INJECTED_FLAT = 12, 2  # particles that start afresh on each frame with a contact
 _PUSHED = 2.5  # px/s of velocity change that neither gravity nor a move explains
+_SLIDING = 0.5  # px/s; a box that slides flat, and this close to what was foreseen, needs no particles
 _PROBE = 2.0  # px against a push, within which its contact is looked for
 _MOST_MISSED = 30.0  # px/s; a particle that misses by more has the wrong pose, and so the wrong contact
 _ANGLE_JITTER, _SPIN_JITTER = 0.1, 1.0  # at most, in a contact
@@ -22,7 +23,7 @@ _SUNK, _SUNK_SCALE = 0.12, 0.3  # px of overlap that is expected, and px more th
 # Surprisal is negative log likelihood. The residual is a decaying sum of the best particle's surprisal.
 _INJECTED_SURPRISAL, _LEAST_INJECTED_SURPRISAL, _FLAT_SURPRISAL = 5.0, 0.2, 1.0
 _MISS_SURPRISAL, _SUNK_SURPRISAL, _TIE = 1.5, 3.0, 1e-3
-_REFUSED_SURPRISAL = 1.0
+_REFUSED_SURPRISAL, _STRAY_SURPRISAL = 1.0, 4.0  # the second is for each radian
 _RESIDUAL_KEPT, _MOST_RESIDUAL = 0.9, 10.0
 _UNSUPPORTED = 0.3  # the misfit of a first pose that rests on nothing
 
@@ -40,6 +41,12 @@ class PoseFilter:
 
         A `move` that is a morph is one that the game refused.
         """
+        if before.aloft == 0 and seen.size == before.size:
+            guess = step(self._world, before, NONE if move >= UP else move, 0.0)
+            if guess.aloft == 0 and math.hypot(seen.vx - guess.vx, seen.vy) < _SLIDING:
+                self.restart(guess)
+                self._residual *= _RESIDUAL_KEPT
+                return Body(*seen[:4], *guess[4:])
         particles, draws = self._particles, self._random.random((_PARTICLES, 4))
         body = _weigh(self._world, before, seen, move, particles, draws, self._residual)
         self._residual = min(_RESIDUAL_KEPT * self._residual + particles[:, 4].min(), _MOST_RESIDUAL)
@@ -88,8 +95,10 @@ def _weigh(
             spin += _missed_spin(world, before, seen, guess)
         particles[i, 0], particles[i, 1], particles[i, 2] = guess.angle, spin, guess.size
         particles[i, 3], particles[i, 4] = guess.turns, surprisal
-        if surprisal < least:
-            least = surprisal
+        # In flight little tells the particles apart, and they spread. The nearest that fits is the best.
+        strayed = 0.0 if pushed else _STRAY_SURPRISAL * abs(angle - before.angle)
+        if surprisal + strayed < least:
+            least = surprisal + strayed
             best = Body(seen.x, seen.y, seen.vx, seen.vy, guess.angle, spin, *guess[6:])
     return best
 

@@ -7,20 +7,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from geofriends.nodes.agents.racer.control.skills import TALLEST
 from geofriends.nodes.agents.racer.model import UPRIGHT, UPSIDE_DOWN
 from geofriends.sim import rules
 from geofriends.sim.compiled.jit import inner
 from geofriends.sim.compiled.rectangle import SLOP
-from geofriends.sim.compiled.world import Array, Body, World, is_clear
+from geofriends.sim.compiled.world import UP, Array, Body, World, is_clear
 
 CORNERS = 8
-_CIRCLE_SPEEDS = [20.0 * i for i in range(1, 12)]
+_CIRCLE_SPEEDS = [10.0, 20.0, 30.0, 45.0, *(20.0 * i for i in range(3, 11)), 225.0, 270.0]
 _REBOUNDS = [0.0, 70.0, 170.0]
 _RECTANGLE_SPEEDS = [30.0, 60.0, 95.0, 135.0, 180.0, 230.0, 285.0, 345.0, 420.0, 520.0]
-_HEIGHTS = (52.0, 70.0, 100.0, 144.0, rules.RECTANGLE_AREA / 52)
-_HIGH_STEP = 92.0, 104.0  # px; only the tallest rectangle gets up one, and only leftwards
-_SAME_SIZE = 0.15  # of the way to the next
+_HEIGHTS = [52.0, 70.0, 100.0, 145.0, 199.0]
+_SAME_SIZE = 0.1  # of the way to the next
 _ON_LEDGE, _SAME_HEIGHT = 3.0, 0.5  # px
 
 
@@ -51,17 +49,20 @@ def build_lattice(world: World, spacing: float, size: float) -> Lattice:
     columns = np.linspace(rules.LEFT, rules.RIGHT, round((rules.RIGHT - rules.LEFT) / spacing) + 1)
     forward = np.array(_CIRCLE_SPEEDS if world.is_circle else _RECTANGLE_SPEEDS)
     speeds = np.concatenate([-forward[::-1], [0.0], forward])
-    sizes = np.array(_REBOUNDS if world.is_circle else [*_heights(world), size], float)
+    sizes = np.array(_REBOUNDS if world.is_circle else [*_HEIGHTS, size], float)
     places = len(ledges) * len(columns) * len(speeds) * len(sizes)
     return Lattice(ledges, columns, speeds, sizes, np.zeros(places, np.int32), float(size))
 
 
-def _heights(world: World) -> tuple[float, ...]:
-    """The tallest has nodes of its own only where there is a step that needs it."""
-    left, top, right, _ = world.solids.T[:4]
-    rise, edge = top - top[:, None], right[:, None]
-    steps = (rise > _HIGH_STEP[0]) & (rise <= _HIGH_STEP[1]) & (left < edge + _HEIGHTS[0]) & (right > edge)
-    return (*_HEIGHTS, TALLEST) if steps.any() else _HEIGHTS
+@inner
+def morphs_to_next(lattice: Lattice, height: float, morph: int) -> int:
+    """How many morphs take the rectangle to the next of the lattice's heights; 0 if there is none."""
+    for i in range(len(lattice.sizes) - 1):
+        other = lattice.sizes[i if morph == UP else len(lattice.sizes) - 2 - i]
+        shrunk = rules.RECTANGLE_AREA * (1 / height - 1 / other) if morph == UP else height - other
+        if shrunk >= rules.MORPH_STEP:
+            return int(shrunk / rules.MORPH_STEP + 0.5)
+    return 0
 
 
 @inner

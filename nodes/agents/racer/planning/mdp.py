@@ -6,12 +6,27 @@ from typing import NamedTuple
 import numpy as np
 
 from geofriends.msgs.value_table import MAX_DIAMONDS
-from geofriends.nodes.agents.racer.control.manoeuvres import Manoeuvre, Outcome, manoeuvre_in, roll_out
+from geofriends.nodes.agents.racer.control.manoeuvres import (
+    SHORTEST,
+    Manoeuvre,
+    Outcome,
+    manoeuvre_in,
+    roll_out,
+)
+from geofriends.nodes.agents.racer.control.rectangle_repertoire import STRIDE
 from geofriends.nodes.agents.racer.control.repertoire import planned
 from geofriends.nodes.agents.racer.model import UPSIDE_DOWN, is_grounded
-from geofriends.nodes.agents.racer.planning.lattice import CORNERS, Lattice, body_at, corner, locate
-from geofriends.sim.compiled.jit import inner, kernel
-from geofriends.sim.compiled.world import Array, Body, World, cell_at
+from geofriends.nodes.agents.racer.planning.lattice import (
+    CORNERS,
+    Lattice,
+    body_at,
+    corner,
+    locate,
+    morphs_to_next,
+)
+from geofriends.sim.compiled.jit import inner, kernel, outlined
+from geofriends.sim.compiled.world import UP, Array, Body, World, cell_at, is_clear
+from geofriends.sim.rules import RECTANGLE_AREA
 
 WEDGED, START = 0, 1  # two nodes that are no place in the lattice
 _NO_ROOM = -1
@@ -24,6 +39,7 @@ _ALL = -1  # as a set of diamonds
 _FIRST_SAMPLES = 2
 _GOLDEN = 0.6180339887
 _LEAST_WEIGHT = 0.03
+_ROOF = 24.0  # px overhead
 _DROP_REACH, _DROP_SPEED = 40.0, 70.0  # px and px/s; from further off, plain moves lead here
 
 _LINK = np.dtype([("node", "i4"), ("share", "f4"), ("caught", "i8"), ("spare", "f4"), ("event", "i4")])
@@ -39,7 +55,7 @@ class Mdp(NamedTuple):
     keys: Array  # by node
     choices: Array  # by node and manoeuvre; one without samples is not on offer
     links: Array
-    used: Array  # how many nodes and links there are
+    used: Array  # how many nodes and links there are, and how much work they took
 
 
 def build_mdp(
@@ -54,11 +70,11 @@ def build_mdp(
         np.zeros(_MAX_NODES, np.int64),
         np.zeros((_MAX_NODES, len(manoeuvres)), _CHOICE),
         np.zeros(_MAX_LINKS, _LINK),
-        np.array([START + 1 + len(seeds), 0]),
+        np.array([START + 1 + len(seeds), 0, 0]),
     )
     for node, key in enumerate(seeds, START + 1):
         lattice.nodes[key], mdp.keys[node] = node, key
-    again, work = np.zeros((0, 2), np.int64), share * _usual_work(world)
+    again, work = np.zeros((0, 2), np.int64), share * usual_work(world)
     _flood(world, lattice, mdp, manoeuvres, start, again, _FIRST_SAMPLES, START, _frame_work(world), work)
     return mdp
 
@@ -66,11 +82,11 @@ def build_mdp(
 def look_closer(world: World, lattice: Lattice, mdp: Mdp, start: Body, picked: Array, samples: int) -> None:
     """Prices the picked choices again with more samples, and adds any new node that they lead to."""
     manoeuvres, again, node = planned(world.is_circle), np.argwhere(picked).copy(), int(mdp.used[0])
-    work = _CLOSER_SHARE * _usual_work(world)
+    work = mdp.used[2] + _CLOSER_SHARE * usual_work(world)
     _flood(world, lattice, mdp, manoeuvres, start, again, samples, node, _frame_work(world), work)
 
 
-def _usual_work(world: World) -> float:
+def usual_work(world: World) -> float:
     """Less with more diamonds, since each link that is found then takes longer to solve."""
     return (_CIRCLE_WORK if world.is_circle else _RECTANGLE_WORK) / (1 + len(world.diamonds) / MAX_DIAMONDS)
 
@@ -95,27 +111,42 @@ def _flood(
 ) -> None:
     """Takes `samples` of the choices in `again`, then a first look at every node from `node` on.
 
-    `prices` has the work of a frame in each cell. It stops when the `work` is spent.
+    `prices` has the work of a frame in each cell. It stops when the MDP has taken `work` in all.
     """
     for k in range(len(again)):
-        if work <= 0:
+        if mdp.used[2] >= work:
             break
         body = _body_of(world, lattice, mdp, start, again[k, 0])
-        manoeuvre = manoeuvre_in(world, body, rows, again[k, 1], _DROP_REACH)[0]
-        work -= _sample(world, lattice, mdp, body, manoeuvre, again[k, 0], again[k, 1], samples, prices)
+        manoeuvre = _offer(world, lattice, body, rows, again[k, 1])[0]
+        _sample(world, lattice, mdp, body, manoeuvre, again[k, 0], again[k, 1], samples, prices)
     if node == START and not world.is_circle:  # it may be upside down, so flood from there too
         flipped = Body(*start[:8], UPSIDE_DOWN, 0.0)
         _link(world, lattice, mdp, Outcome(flipped, True, 0, 0, 0, 0), 1.0)
-    while node < mdp.used[0] and work > 0:
+    while node < mdp.used[0] and mdp.used[2] < work:
         body = _body_of(world, lattice, mdp, start, node)
-        reach = _DROP_REACH if abs(body.vx) < _DROP_SPEED else 0.0
-        smooth = -1  # a first move that stays on the ledge, so that the last move makes no difference
+        brief = -1  # a first move that ends on a ledge, so that the last move makes no difference
         for i in range(len(rows)):
-            manoeuvre, applies = manoeuvre_in(world, body, rows, i, reach)
-            if applies and manoeuvre.first != smooth and (is_grounded(body) or not manoeuvre.second_jump):
-                work -= _sample(world, lattice, mdp, body, manoeuvre, node, i, _FIRST_SAMPLES, prices)
-                smooth = -1 if mdp.choices[node, i]["rough"] else manoeuvre.first
+            manoeuvre, applies = _offer(world, lattice, body, rows, i)
+            if applies and manoeuvre.first != brief:
+                _sample(world, lattice, mdp, body, manoeuvre, node, i, _FIRST_SAMPLES, prices)
+                is_brief = mdp.choices[node, i]["frames"] <= max(manoeuvre.first_frames, SHORTEST) <= STRIDE
+                brief = manoeuvre.first if is_brief else -1
         node += 1
+
+
+@inner
+def _offer(world: World, lattice: Lattice, body: Body, rows: Array, i: int) -> tuple[Manoeuvre, bool]:
+    """A row as the manoeuvre to try from a node, and whether it is worth trying there."""
+    manoeuvre, applies = manoeuvre_in(world, body, rows, i, _DROP_REACH * (abs(body.vx) < _DROP_SPEED))
+    if world.is_circle:
+        return manoeuvre, is_grounded(body) or not manoeuvre.second_jump
+    if manoeuvre.first_frames > STRIDE:
+        half_width, top = RECTANGLE_AREA / 2 / body.size - 1, body.y - body.size / 2
+        return manoeuvre, not is_clear(world, body.x, top - _ROOF / 2, half_width, _ROOF / 2, 0.0)
+    if manoeuvre.first >= UP:
+        frames = morphs_to_next(lattice, body.size, manoeuvre.first)
+        return Manoeuvre(manoeuvre.first, frames, *manoeuvre[2:]), frames > 0
+    return manoeuvre, applies
 
 
 @inner
@@ -123,7 +154,7 @@ def _body_of(world: World, lattice: Lattice, mdp: Mdp, start: Body, node: int) -
     return start if node == START else body_at(world, lattice, mdp.keys[node])[0]
 
 
-@inner
+@outlined
 def _sample(
     world: World,
     lattice: Lattice,
@@ -134,26 +165,26 @@ def _sample(
     i: int,
     count: int,
     prices: Array,
-) -> float:
-    """Fills in a choice, and gives the work. If it stays on the ledge, one undisturbed rollout will do."""
+) -> None:
+    """Fills in a choice. If it stays on the ledge, one undisturbed rollout will do."""
     if mdp.used[1] + count * CORNERS > len(mdp.links):
-        return 0.0
-    choice, frames, done, work = mdp.choices[node, i], 0, 0, 0.0
+        return
+    choice, frames, done, is_smooth = mdp.choices[node, i], 0, 0, False
     choice["first"] = mdp.used[1]
     while done < count:
         # Stratified sampling: even steps, from a start that differs between neighbours.
-        disturbance = 2 * (done + node * _GOLDEN % 1) / count - 1
+        disturbance = 0.0 if is_smooth else 2 * (done + node * _GOLDEN % 1) / count - 1
         outcome = roll_out(world, body, manoeuvre, disturbance, _ALL)
-        if not (outcome.rough or choice["rough"]):
-            outcome, count = roll_out(world, body, manoeuvre, 0.0, _ALL), 1
+        if not (outcome.rough or choice["rough"] or is_smooth):
+            is_smooth, count = True, 1
+            continue
         _link(world, lattice, mdp, outcome, 1 / count)
         choice["rough"] |= outcome.rough > 0
         frames, done = frames + outcome.frames, done + 1
         price = max(prices[cell_at(body.x, body.y)], prices[cell_at(outcome.body.x, outcome.body.y)])
-        work += price * (outcome.frames + (0 if world.is_circle else _ROUGH_WORK * outcome.rough))
+        mdp.used[2] += int(price * (outcome.frames + (0 if world.is_circle else _ROUGH_WORK * outcome.rough)))
     mdp.used[1] = _merged(mdp.links, choice["first"], mdp.used[1])
     choice["end"], choice["frames"], choice["samples"] = mdp.used[1], frames / count, count
-    return work
 
 
 @inner

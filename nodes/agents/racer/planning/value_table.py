@@ -16,17 +16,19 @@ from geofriends.nodes.agents.racer.control.manoeuvres import Manoeuvre, move_at
 from geofriends.nodes.agents.racer.control.pilot import Pilot
 from geofriends.nodes.agents.racer.estimation.estimator import Estimator
 from geofriends.nodes.agents.racer.model import build_world, step
+from geofriends.nodes.agents.racer.planning.attempts import Attempts
 from geofriends.nodes.agents.racer.planning.lattice import build_lattice
-from geofriends.nodes.agents.racer.planning.mdp import START, build_mdp, look_closer
+from geofriends.nodes.agents.racer.planning.mdp import START, build_mdp, look_closer, usual_work
 from geofriends.nodes.agents.racer.planning.stages import ANY_ORDER, choose_stages
-from geofriends.nodes.agents.racer.planning.values import Solution, solve, trials
+from geofriends.nodes.agents.racer.planning.values import Solution, giving_up, solve, trials
 from geofriends.sim.compiled.jit import kernel
 from geofriends.sim.compiled.world import Body, World, touched
 from geofriends.sim.rules import FRAMES_PER_SECOND
 
-SPACING = {"circle": 8.0, "rectangle": 16.0}  # px
+SPACING = {"circle": 12.0, "rectangle": 16.0}  # px
 _TRIALS = 200
-_ROUGH, _FINE = 12.0, 1.0  # frames of tolerance; a rough solution only shows where to look closer
+_TOLERANCE = 2.0  # frames
+_DISAPPOINTING = 1.05  # times the frames that were hoped for: then a closer look needs new values
 _PERSISTENCE = 8  # times the price of a diamond, in a level that would otherwise not be worth finishing
 _LONGEST_ROUTE, ROUTE_STEP, _REHEARSAL_PATIENCE = 10_000, 5, 600  # frames
 _REHEARSAL_EFFORT = 4000
@@ -52,13 +54,19 @@ def make_value_table(problem: Problem, settings: Settings) -> ValueTable | Failu
     body, points = rounded(problem.body), problem.diamonds
     level = replace(problem.level, seed=0, episode=0, header=None)
     nearest = sorted(points, key=lambda i: math.dist((body.x, body.y), points[i]))
+    attempts = Attempts(problem, settings)
+    if attempts.has_failed:
+        return Failure("no_route", "the plan from here has failed, and a new one would be the same")
     for first in range(0, len(nearest), MAX_DIAMONDS):
         batch = sorted(nearest[first : first + MAX_DIAMONDS])
-        share = _LATER_SHARE if first else 1.0
+        if not (share := min(attempts.share, _LATER_SHARE if first else 1.0)):
+            return Failure("no_route", "this run has spent all the work that it may on planning")
         task = _Task(level, problem.character, body, problem.state.frame > 0, batch, settings, share)
-        if plan := remembered_plan(task):
-            problem.markers.append(Marker("route", "path", list(plan[1])))
-            return plan[0]
+        table, route, work = remembered_plan(task)
+        attempts.add(work)
+        if table:
+            problem.markers.append(Marker("route", "path", list(route)))
+            return table
     return Failure("no_route", "no diamond that is left can be reached from here")
 
 
@@ -79,8 +87,8 @@ class _Task:
 
 
 @lru_cache(_KEPT)
-def remembered_plan(task: _Task) -> tuple[ValueTable, list[Point]] | None:
-    """The value table and its route. Another run, or another request from one spot, costs nothing."""
+def remembered_plan(task: _Task) -> tuple[ValueTable | None, list[Point], float]:
+    """The value table, its route, and the share of the usual work that it took. Another run gets it free."""
     lost_seconds, samples, rounds = task.settings
     lost_frames, spacing = lost_seconds * FRAMES_PER_SECOND, SPACING[task.character]
     highest = lost_frames * _PERSISTENCE
@@ -92,31 +100,33 @@ def remembered_plan(task: _Task) -> tuple[ValueTable, list[Point]] | None:
     mdp = build_mdp(world, lattice, start, share=task.share)
     stages = choose_stages(lattice, mdp, lost_frames)
     if len(stages) == 1:
-        return None
+        return None, [], mdp.used[2] / usual_work(world)
     if stages[-1].bit_count() > ANY_ORDER:
         rounds = min(rounds, 1)  # a long tour is slow to solve
 
-    def solved(tolerance: float) -> Solution:
+    def solved() -> Solution:
         nonlocal lost_frames
-        solution = solve(lattice, mdp, stages, lost_frames, tolerance)
+        solution = solve(lattice, mdp, stages, lost_frames, _TOLERANCE)
         if lost_frames < highest and solution.values[START, -1] > lost_frames - 1:
             lost_frames = highest  # it may have given up on a diamond that takes many tries
-            return solved(tolerance)
+            return solved()
         return solution
 
+    solution = solved()
     for round_ in range(rounds):
-        choices = mdp.choices[: mdp.used[0]]
-        picked = trials(mdp, solved(_ROUGH), _TRIALS, round_)
-        picked &= (choices["rough"] > 0) & (choices["samples"] < samples)
-        if not picked.any():
-            break
+        choices, (played, hoped) = mdp.choices[: mdp.used[0]], trials(mdp, solution, _TRIALS, round_)
+        picked = played & (choices["rough"] > 0) & (choices["samples"] < samples)
         look_closer(world, lattice, mdp, start, picked, samples)
-    solution = solved(_FINE)
+        earlier, solution = solution, giving_up(mdp, stages, lost_frames)  # with room for any new nodes
+        solution.values[: len(earlier.values)] = earlier.values
+        if trials(mdp, solution, _TRIALS, round_)[1] < hoped * _DISAPPOINTING:
+            break
+        solution = solved()
 
     nodes = mdp.keys[START + 1 : mdp.used[0]].astype("<i4").tobytes()
     values = solution.values[START + 1 :].astype("<f4").tobytes()
     table = ValueTable(spacing, lost_frames, task.diamonds, stages, nodes, values)
-    return table, _route(task, table)
+    return table, _route(task, table), mdp.used[2] / usual_work(world)
 
 
 def _route(task: _Task, table: ValueTable) -> list[Point]:

@@ -6,12 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from geofriends.nodes.agents.racer.planning.lattice import Lattice
-from geofriends.nodes.agents.racer.planning.mdp import START, Mdp
+from geofriends.nodes.agents.racer.planning.mdp import START, WEDGED, Mdp
 from geofriends.sim.compiled.jit import inner, kernel
 from geofriends.sim.compiled.world import Array
 
 _MAX_SWEEPS = 200
 _MAX_STEPS = 1000  # of a trial
+_STUCK = 0.99  # the share of a link back to its own node
+_index = np.uint64  # spares numba its test for a negative index
 
 
 class Solution(NamedTuple):
@@ -70,58 +72,63 @@ def _iterate(
             for i in range(mdp.choices.shape[1]):
                 choice, stale = mdp.choices[node, i], False
                 for link in range(choice["first"], choice["end"]):
-                    if changed_in[mdp.links[link]["node"]] >= sweep - 1:
+                    if changed_in[_index(mdp.links[_index(link)]["node"])] >= sweep - 1:
                         stale = True
                         break
                 if stale:
-                    _price(mdp, solution, node, i, cost)
-                    gained = False
+                    scale, own, gain = _price(mdp, solution, node, i, cost), values[node], np.float32(0)
                     for stage in range(len(cost)):
-                        gained |= values[node, stage] - cost[stage] > tolerance
-                        values[node, stage] = min(values[node, stage], cost[stage])
-                    if gained:
+                        price = scale * cost[stage]
+                        gain, own[stage] = max(gain, own[stage] - price), min(own[stage], price)
+                    if gain > tolerance:
                         changed_in[node], busy = sweep, True
         if not busy:
             return
 
 
 @inner
-def _price(mdp: Mdp, solution: Solution, node: int, manoeuvre: int, cost: Array) -> None:
-    """Fills `cost` with a choice's expected frames to finish, at each stage."""
-    choice, values = mdp.choices[node, manoeuvre], solution.values
+def _price(mdp: Mdp, solution: Solution, node: int, manoeuvre: int, cost: Array) -> np.float32:
+    """A choice's expected frames to finish, at each stage, are `cost` times what this gives.
+
+    That is the number of tries until it leaves the node. Solving for it saves the sweeps of a loop.
+    """
+    choice, values, leaves = mdp.choices[node, manoeuvre], solution.values, np.float32(1)
     for stage in range(len(cost)):
         cost[stage] = choice["frames"]
     for i in range(choice["first"], choice["end"]):
-        link = mdp.links[i]
-        end, share = link["node"], link["share"]
+        link = mdp.links[_index(i)]
+        end, share = _index(link["node"]), link["share"]
         if link["caught"]:
             for stage in range(len(cost)):
-                after = solution.after[link["event"], stage]
-                cost[stage] += share * (values[end, after] if after else -link["spare"])
+                after = solution.after[_index(link["event"]), stage]
+                cost[stage] += share * (values[end, _index(after)] if after else -link["spare"])
+        elif end == _index(node) and share < _STUCK:
+            leaves -= share
         else:
             for stage in range(len(cost)):
                 cost[stage] += share * values[end, stage]
+    return np.float32(1) / leaves
 
 
-def trials(mdp: Mdp, solution: Solution, count: int, seed: int) -> Array:
-    """Plays the best choices on the MDP itself. Gives whether each choice was played."""
+def trials(mdp: Mdp, solution: Solution, count: int, seed: int) -> tuple[Array, float]:
+    """Plays the best choices on the MDP itself. Gives whether each was played, and the mean frames taken."""
     played = np.zeros((mdp.used[0], mdp.choices.shape[1]), bool)
     draws = np.random.default_rng(seed).random((count, _MAX_STEPS))
-    _walk(mdp, solution, draws, played, np.zeros(solution.values.shape[1], np.float32))
-    return played
+    return played, _walk(mdp, solution, draws, played, np.zeros(solution.values.shape[1], np.float32)) / count
 
 
 @kernel
-def _walk(mdp: Mdp, solution: Solution, draws: Array, played: Array, cost: Array) -> None:
+def _walk(mdp: Mdp, solution: Solution, draws: Array, played: Array, cost: Array) -> float:
+    frames = 0.0
     for trial in range(len(draws)):
         node, stage = START, len(cost) - 1
         for step in range(draws.shape[1]):
-            best, least = -1, solution.values[0, stage]
+            best, least = -1, solution.values[WEDGED, stage]
             for i in range(mdp.choices.shape[1]):
                 if mdp.choices[node, i]["end"]:
-                    _price(mdp, solution, node, i, cost)
-                    if cost[stage] < least:
-                        best, least = i, cost[stage]
+                    price = _price(mdp, solution, node, i, cost) * cost[stage]
+                    if price < least:
+                        best, least = i, price
             if best < 0 or stage == 0:
                 break
             played[node, best] = True
@@ -129,6 +136,9 @@ def _walk(mdp: Mdp, solution: Solution, draws: Array, played: Array, cost: Array
             i = choice["first"]
             while i < choice["end"] - 1 and draw > mdp.links[i]["share"]:
                 i, draw = i + 1, draw - mdp.links[i]["share"]
-            node = mdp.links[i]["node"]
+            node, frames = mdp.links[i]["node"], frames + choice["frames"]
             if mdp.links[i]["caught"]:
                 stage = solution.after[mdp.links[i]["event"], stage]
+                frames -= 0.0 if stage else mdp.links[i]["spare"]
+        frames += solution.values[WEDGED, stage]
+    return frames

@@ -6,13 +6,15 @@ import numpy as np
 import pytest
 
 from geofriends.msgs.game import MOVES, Level, Obstacle
+from geofriends.msgs.value_table import ValueTable
 from geofriends.nodes.agents.racer.control.manoeuvres import Manoeuvre
-from geofriends.nodes.agents.racer.control.search import next_move
+from geofriends.nodes.agents.racer.control.pilot import Pilot
+from geofriends.nodes.agents.racer.control.search import decide, next_move
 from geofriends.nodes.agents.racer.estimation.estimator import Estimator
 from geofriends.nodes.agents.racer.estimation.pose import PoseFilter
 from geofriends.nodes.agents.racer.model import GRACE, UPSIDE_DOWN, build_world, step
 from geofriends.sim import Game
-from geofriends.sim.compiled.world import DOWN, LEFT, NONE, RIGHT, UP, Body
+from geofriends.sim.compiled.world import DOWN, LEFT, NONE, RIGHT, UP, Body, touched
 
 STEP = Obstacle(500, 712, 400, 48)
 SCRIPTS = {
@@ -131,3 +133,43 @@ def test_a_touch_that_the_model_misses_still_turns_the_estimate():
     poses = PoseFilter(world)
     poses.restart(before)
     assert poses.update(before, seen, RIGHT).spin == pytest.approx(-0.95, abs=0.1)
+
+
+@pytest.mark.parametrize("speed", [120.0, 250.0, -120.0, -250.0])
+@pytest.mark.parametrize(("height", "trips"), [(58.0, False), (91.0, True)])
+def test_the_model_trips_on_a_gap_where_the_official_game_does(height, trips, speed):
+    """There, at these speeds, 24 of 24 runs trip at 91 px, and none at 52 or 64 px."""
+    _, world = begin("rectangle", (Obstacle(40, 400, 568, 32), Obstacle(672, 400, 568, 32)))
+    for disturbance in (1.0, -0.6):
+        body = Body(640 - speed / 2, 400 - height / 2, speed, 0.0, 0.0, 0.0, height, 0.0, 0.0, 0.0)
+        for _ in range(60):
+            body = step(world, body, RIGHT if speed > 0 else LEFT, disturbance)
+        assert (body.vx / speed < 1) == trips
+
+
+def test_a_rollout_of_a_jump_is_the_flight_frame_by_frame():
+    level = Level(
+        starts={"circle": (200, 720)},
+        diamonds=((440, 350),),
+        time_limit=60,
+        obstacles=(Obstacle(40, 380, 200, 8),),
+    )
+    pilot = Pilot(ValueTable(12.0, 6000.0, [0], [0, 1], b"", b""), level, "circle", 0)
+    for vx in range(-200, 201, 20):
+        body = Body(*map(float, (300, 720, vx, 0, 0, 0, 40, 0, 0, 0)))
+        jump = np.array([Manoeuvre(UP, 1, NONE, 0, LEFT, 0)])
+        landing = decide(pilot.world, pilot.lattice, pilot.table, body, 1, jump, 1, math.inf).landing
+        body = step(pilot.world, body, UP, 0.0)
+        while body.aloft and not touched(pilot.world, body, 1):
+            body = step(pilot.world, body, LEFT, 0.0)
+        assert tuple(landing) == pytest.approx(tuple(body), abs=1e-6)
+
+
+def test_a_morph_that_is_refused_in_flight_only_nudges_the_estimate():
+    _, world = begin("rectangle", ())
+    body, poses = Body(300.0, 100.0, 0.0, 0.0, -0.7, 0.6, 100.0, 1.0, 0.0, 0.0), PoseFilter(world)
+    poses.restart(body)
+    while body.angle < -0.068:
+        body = poses.update(body, step(world, body, NONE, 0.0), NONE)
+    assert step(world, body, DOWN, 0.0).size != body.size
+    assert poses.update(body, step(world, body, NONE, 0.0), DOWN).angle == pytest.approx(-0.07, abs=0.015)

@@ -1,6 +1,7 @@
 """The planner and its follower, playing the simulator."""
 
 import math
+import statistics
 import subprocess
 import sys
 from copy import deepcopy
@@ -12,7 +13,7 @@ from geofriends.launch.graph.runs import local_graph, play
 from geofriends.msgs.agent import Failure
 from geofriends.msgs.game import Level, Obstacle
 from geofriends.nodes.agents import Problem
-from geofriends.nodes.agents.racer.control.follower import PilotParameters, TableFollower
+from geofriends.nodes.agents.racer.control.follower import NO_PROGRESS, PilotParameters, TableFollower
 from geofriends.nodes.agents.racer.control.pilot import Pilot
 from geofriends.nodes.agents.racer.planner import Racer
 from geofriends.nodes.agents.racer.planning.value_table import remembered_plan
@@ -61,12 +62,12 @@ LEVELS = {
 }
 ONE_EACH = [LEVELS["jumps up two ledges"], LEVELS["tips onto a step"]]
 
-# A ceiling on the seconds of each run below. The slack is for processors that round otherwise.
+# A ceiling on the seconds of the runs below. The slack is for processors that round otherwise.
 SECONDS = {
-    "jumps up two ledges": 5.96,
+    "jumps up two ledges": 6.0,
     "needs a second jump": 5.4,
     "leaves a one-way drop for last": 7.07,
-    "crosses a hole, then drops through it": 7.8,
+    "crosses a hole, then drops through it": 8.2,
     "ducks under a roof": 3.35,
     "tips onto a step": 4.2,
     "Circle2014": 4.68,
@@ -77,10 +78,11 @@ SLACK = 1.03
 
 @pytest.mark.parametrize("name", LEVELS)
 def test_it_completes_a_level_where_it(name):
-    game = Game(LEVELS[name], seed=1)
-    drive(game)
-    assert game.completed
-    assert game.state.seconds <= SECONDS[name] * SLACK
+    games = [Game(LEVELS[name], seed=seed) for seed in range(3)]
+    for game in games:
+        drive(game)
+    assert all(game.completed for game in games)
+    assert statistics.median(game.state.seconds for game in games) <= SECONDS[name] * SLACK
 
 
 @pytest.mark.parametrize("level", ONE_EACH)
@@ -211,6 +213,39 @@ def test_it_notices_an_obstacle_that_it_was_not_told_of():
     drive(Game(replace(known, obstacles=(Obstacle(300, 40, 40, 720),))), follower)
     assert any(note.startswith("stuck") for note in follower.notes)
     assert follower.replan_reason == "no progress"
+
+
+def test_a_plan_that_has_failed_is_not_made_again():
+    game = Game(level_for("rectangle", (200, 710), [(1100, 700)]))
+
+    def plan(x, reason):
+        game.place("rectangle", x, 710)
+        return Racer().plan(Problem(game.level, game.step(), "rectangle", reason=reason))
+
+    assert not isinstance(plan(200, NO_PROGRESS), Failure)
+    assert "has failed" in plan(260, NO_PROGRESS).detail
+    assert not isinstance(plan(260, "no plan yet"), Failure)  # as from a controller that was restarted
+
+
+def test_a_run_has_a_budget_of_planning_and_the_next_run_has_a_new_one(monkeypatch):
+    monkeypatch.setattr("geofriends.nodes.agents.racer.planning.attempts._BUDGET", 0.25)
+    level = level_for("rectangle", (200, 710), [(1000, 700)])
+    runs = [
+        [Racer().plan(Problem(level, replace(Game(level).state, frame=i), "rectangle")) for i in range(6)]
+        for _ in range(2)
+    ]
+    assert not isinstance(runs[0][1], Failure)
+    assert "spent all" in runs[0][-1].detail
+    assert runs[0] == runs[1]
+
+
+def test_it_does_not_linger_for_ever_where_the_table_promises_too_much():
+    game = Game(LEVELS["needs a second jump"])
+    follower = follower_for(game)
+    lattice, values = follower._pilot.lattice, follower._pilot.table.values
+    values[lattice.nodes.reshape(len(lattice.ledges), -1)[-1].clip(1), 1] -= 500
+    drive(game, follower)
+    assert game.completed
 
 
 def test_it_shows_its_route_and_its_landing():

@@ -1,4 +1,4 @@
-"""The rectangle's own ways: high ledges, and being upside down."""
+"""The rectangle's own ways: high ledges, tight places, and being upside down."""
 
 import math
 
@@ -32,6 +32,20 @@ def drive(game):
 def test_it_gets_onto_a_high_ledge_on_its_left(rise, thickness):
     states = drive(Game(level_for(1100, (150, 470), Obstacle(40, 760 - rise, 408, thickness)), delay=1))
     assert all(states[-1].caught)
+
+
+@pytest.mark.parametrize(
+    ("x", "diamond", "roof"),
+    [
+        (1100, (300, 715), Obstacle(560, 668, 412, 40)),  # as high as the flat rectangle
+        (1000, (120, 620), Obstacle(200, 480, 240, 216)),  # into a pocket that is narrower than that one
+        (300, (1180, 620), Obstacle(860, 480, 220, 216)),
+    ],
+)
+def test_it_gets_through_a_tight_tunnel(x, diamond, roof):
+    end = drive(Game(level_for(x, diamond, roof), delay=1))[-1]
+    assert all(end.caught)
+    assert end.seconds < 6
 
 
 def test_upside_down_it_tips_itself_over_to_morph_again():
