@@ -56,6 +56,7 @@ def task_for(level: Level, state: State, diamond: Point) -> Task:
         support(level, "rectangle", box.x, box.y)[0],
         support(level, "circle", circle.x, circle.y)[0],
     )
+    ground = min(ground, floor) if abs(circle.x - box.x) < 100 and circle.y < box.y else ground  # it rides
     (shelf, left, right), (ledge, near, far) = (support(level, who, x, y) for who in ("circle", "rectangle"))
     is_for_box = (
         ledge - y < 200 and floor - ledge < 150 and not is_walled_off(level, "rectangle", box, diamond)

@@ -13,13 +13,14 @@ from geofriends.msgs.value_table import ValueTable
 class Station(Struct, frozen=True):
     """The circle can leap from a rectangle that stands still at this `height`, from `left` to `right`.
 
-    It takes off at `speed`, and `hardness` prices that in frames. It gets on at `stop`, and rides from there.
+    It takes off at `speed` with some `jumps`, which `hardness` prices in frames. It gets on at `stop`.
     """
 
     left: float
     right: float
     height: float
     speed: float
+    jumps: int
     hardness: float
     stop: float
 

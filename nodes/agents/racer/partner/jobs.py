@@ -4,6 +4,8 @@ from geofriends.msgs.agent import PartnerRequest
 from geofriends.msgs.game import CHARACTERS, Character, Level
 from geofriends.msgs.share import Share
 from geofriends.nodes.agents.racer.model import build_world
+from geofriends.nodes.agents.racer.partner import remarks
+from geofriends.nodes.agents.racer.partner.courtesy import Courtesy
 from geofriends.nodes.agents.racer.partner.watch import Watch
 from geofriends.nodes.agents.racer.team.apart import Apart
 from geofriends.nodes.agents.racer.team.pair import Stage
@@ -24,14 +26,22 @@ class Job:
         circle, rectangle = (build_world(self.level, who, diamonds) for who in CHARACTERS)
         self.stage = Stage(circle, rectangle, 0.0, 0.0, 0.0)
         self.errand = Apart(share.errands, self.level, self.stage)
-        self.request = share.partners_diamond and PartnerRequest("Get that diamond", share.partners_diamond)
+        self.courtesy = Courtesy(self.stage)
+        self._hint = share.partners_diamond and PartnerRequest("Get that diamond", share.partners_diamond)
+        self.request = self._hint
 
     def step(self, now: Now, watch: Watch) -> int:
-        return self.run_errand(now)
+        self.request = self._hint
+        return self.run_errand(now, watch)
 
-    def run_errand(self, now: Now) -> int:
-        """As in a team, the circle dodges and the rectangle lets it pass."""
+    def run_errand(self, now: Now, watch: Watch) -> int:
+        """The circle dodges, as it does in a team, and the rectangle lets it pass."""
+        if self.me == "rectangle":
+            move = self.courtesy.move(now, watch, self.errand.heading_for, 0.0)
+            if move is not None:
+                self.request = PartnerRequest("Jump over me")
+                return move
         move = self.errand.step(now)[CHARACTERS.index(self.me)]
-        if trouble := getattr(self.errand, self.me).trouble(now.patience):
-            self.failure = f"the {self.me} {trouble}"
+        if getattr(self.errand, self.me).trouble(now.patience):
+            self.failure = remarks.STUCK
         return move

@@ -1,5 +1,8 @@
 """Finds the leaps that would help now, and writes the one that the partner seems to mean."""
 
+from collections import defaultdict
+from itertools import zip_longest
+
 import numpy as np
 from msgspec.structs import replace
 
@@ -50,16 +53,20 @@ class LiftWriter:
         bay, box = self._bay, self._box
         if not bay or self._prospects.ridden or self._me == "rectangle":
             return bool(bay) and bay == self._prospects.ridden
-        is_there = self.leaps[0][0].distance_to(box.x) < _NEAR and abs(box.vx) < _AT_REST
-        return is_there and abs(box.y + FLAT / 2 - bay.track.floor) < FLAT / 4
+        station = self.leaps[0][0]
+        is_there = min(station.distance_to(box.x), abs(self._stop(bay, station.x) - box.x)) < _NEAR
+        return is_there and abs(box.vx) < _AT_REST and abs(box.y + FLAT / 2 - bay.track.floor) < FLAT / 4
 
     def write(self) -> tuple[Lift, Goal]:
-        """The lift, and where its own character waits for it."""
+        """The lift, with the best station for each gain before any second best; and where to wait."""
         bay, wanted = self._bay, 0
         assert bay
-        stations = [replace(each, stop=self._stop(bay, each.x)) for each, _ in self.leaps[:_MOST_STATIONS]]
-        for _, after in self.leaps:
+        by_gain: dict[int, list[Station]] = defaultdict(list)
+        for station, after in self.leaps:
             wanted |= self._needed[bay] & ~after.left
+            by_gain[self._gains(bay, after)].append(station)
+        in_turn = [each for rank in zip_longest(*by_gain.values()) for each in rank if each]
+        stations = [replace(each, stop=self._stop(bay, each.x)) for each in in_turn[:_MOST_STATIONS]]
         lift = Lift(bay.track, stations, wanted)
         if self._me == "rectangle":
             return lift, parked(self._prospects.charts["rectangle"], stations[0].stop, bay.track.floor)

@@ -57,7 +57,7 @@ class Rider(Job):
             self.request = self._wish(now.box)
             return carry(self._stage_at(now.box), now.disc, now.box, now.box.x)[0]
         self.request = PartnerRequest("Lie flat here", (self._lift.stations[0].stop, self._lift.track.floor))
-        return self.run_errand(now)
+        return self.run_errand(now, watch)
 
     def _is_invited(self, box: Body, still_frames: int) -> bool:
         """It waits longer for a rectangle that is not where a lift needs it, or not flat."""

@@ -58,6 +58,8 @@ def _next_job(problem: Problem, prospects: Prospects) -> tuple[list[int], Lift |
     """
     me, is_let_down = problem.character, remarks.LET_DOWN in problem.reason
     lifts, boost, chores = LiftWriter(problem, prospects), _boost(prospects), _chores(prospects, me)
+    if remarks.STUCK in problem.reason and (boost or lifts.leaps):
+        chores = []
     if lifts.is_partner_ready and not (chores and is_let_down):
         return [], *lifts.write()
     if boost and me == "rectangle":

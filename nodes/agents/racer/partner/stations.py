@@ -58,10 +58,12 @@ def plain_meetings(site: Site, bay: Bay) -> dict[Meeting, Station | Boost]:
     for (height, speed, jumps), hardness in _HARDNESS.items():
         for vx in sorted({-speed, speed}):
             for window in _windows(roadmap, bay, height, vx, jumps):
+                if vx and not jumps:  # rolling off is surest from near the ledge
+                    window = window[len(window) // 2 :] if vx > 0 else window[: len(window) // 2 + 1]
                 middle, left, right = window[len(window) // 2], window[0].x, window[-1].x
                 price = hardness + _NARROWNESS / (right - left + _SPACING)
                 meeting = replace(middle, price=middle.price + price)
-                meetings[meeting] = Station(left, right, height, vx, price, middle.x)
+                meetings[meeting] = Station(left, right, height, vx, jumps, price, middle.x)
     return meetings
 
 

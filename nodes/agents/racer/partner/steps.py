@@ -31,14 +31,14 @@ class Boosting(Job):
         if self.me == "circle":
             self.request = PartnerRequest("Grow here, and run over me", (boost.x, boost.floor))
             self._since_hit = (self._since_hit + now.frames) * is_touching
-            return self._bear(now) if is_at_foot or is_touching else self.run_errand(now)
+            return self._bear(now) if is_at_foot or is_touching else self.run_errand(now, watch)
         if not self.is_busy:
             self.request = PartnerRequest("Wait here", (boost.foot, boost.floor))
             self.is_busy = is_at_foot and self._is_at(box, boost.x, box.size / 2)
             self._run_up = self._since_hit = 0
             if watch.still_frames > now.patience and not (is_at_foot or watch.is_let_down):
                 watch.is_let_down, self.failure = True, "the circle does not come"
-            return self.run_errand(now)
+            return self.run_errand(now, watch)
         self._run_up += now.frames
         self._since_hit += now.frames * (is_touching or self._since_hit > 0)
         self.request = PartnerRequest("Jump now") if self._needs_throw(now) else HOLD_STILL

@@ -27,7 +27,7 @@ class Watch:
         self.is_riding = False  # from when the circle touches the rectangle's top until it is off for good
         self.is_let_down = False
         self.spurned: list[float] = []  # the places at which the circle would not be lifted
-        self.take_off = 0.0  # the circle's px/s as it last jumped from the rectangle
+        self.take_offs: list[float] = []  # the circle's px/s at each jump from the rectangle
         self._progress = Progress(state.frame, _STIRRED[partner])
 
     @property
@@ -43,6 +43,7 @@ class Watch:
         estimator.sent(guess if expected is None else expected)
         if expected is None:
             estimator.overrule(guess, estimator.lag)
+        before = self.senses.disc.vy
         self.senses.update(state, frames)
         self._state, disc, box = state, self.senses.disc, self.senses.box
         gap, beyond = gap_above(disc, box), abs(disc.x - box.x) - half_width(box)
@@ -50,8 +51,8 @@ class Watch:
             self.is_riding = True
         elif gap < -_OFF or (disc.aloft == 0 and math.hypot(gap, max(beyond, 0)) > disc.size):
             self.is_riding = False
-        if self.is_riding and disc.vy < _JUMPING:
-            self.take_off = disc.vx
+        if self.is_riding and disc.vy < _JUMPING < before:
+            self.take_offs.append(disc.vx)
         place = (disc.x, disc.y) if self.partner == "circle" else (box.x, box.y + box.size * 2)
         self._progress.update(state.frame, place)
         if abs(state.body(self.partner).vx) > _CREEP:

@@ -55,13 +55,18 @@ class Apart(Phase):
         runners = [self.circle] if self._rest is not None else [self.circle, self.rectangle]
         return max(runner.frames_to_go for runner in runners)
 
+    @property
+    def heading_for(self) -> float:
+        """Where the rectangle will be in a few seconds."""
+        return float(self._forecast[-1, 0])
+
     def step(self, now: Now) -> tuple[int, int]:
         move = self._rectangle_move(now)
         return self._circle_move(now), move
 
     def _rectangle_move(self, now: Now) -> int:
         disc, box, way = now.disc, now.box, self._right_of_way
-        waits = way.update(now, self.circle.is_in_danger, self._forecast[-1, 0])
+        waits = way.update(now, self.circle.is_in_danger, self.heading_for)
         if not waits and not self._rests(now):
             move = self.rectangle.run(box, now.left, now.frames, now.effort)
             self._foresee(now)
