@@ -30,6 +30,7 @@ WIDTH, EPOCHS, MINIBATCH = 128, 1, 1024
 LEARNING_RATE, DISCOUNT, GAE_LAMBDA, CLIP, ENTROPY = 2e-3, 0.98, 0.85, 0.2, 0.02
 POINTS = 100  # in a unit of the critic's values
 REPORTS = 40
+FIRST_EPISODES = 700 * GAMES  # steps, before which mostly the won episodes have ended
 
 
 class Network(nn.Module):
@@ -138,11 +139,13 @@ def train(character, minutes, seed, weights_file, curve_file):
             progress = seconds / (60 * minutes)
             if progress >= min((reports + 1) / REPORTS, 1):
                 np.savez(weights_file, **{name: each.numpy() for name, each in network.state_dict().items()})
-                if games.outcomes:
+                reports, line = int(progress * REPORTS), f"{seconds:4.0f} s {steps:11,} steps"
+                if steps > FIRST_EPISODES and games.outcomes:
                     won, length = np.mean(games.outcomes, axis=0).round(3)
                     curve.writerow([round(seconds), round(time.process_time()), steps, won, length])
-                    print(f"{seconds:4.0f} s {steps:11,} steps {won:4.0%} completed, {length:.1f} s each")
-                reports, games.outcomes = int(progress * REPORTS), []
+                    line += f" {won:4.0%} of episodes completed, {length:.1f} s each"
+                    games.outcomes = []
+                print(line)
     print(f"wrote {weights_file} and {curve_file}")
 
 
