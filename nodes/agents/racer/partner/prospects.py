@@ -8,14 +8,14 @@ import numpy as np
 from geofriends.msgs.game import Character
 from geofriends.msgs.share import Boost, Station
 from geofriends.nodes.agents.planner import Problem
-from geofriends.nodes.agents.racer.partner import remarks
 from geofriends.nodes.agents.racer.partner.stations import plain_meetings
-from geofriends.nodes.agents.racer.team.chart import Chart, Goal
+from geofriends.nodes.agents.racer.team.chart import Chart, Goal, members
+from geofriends.nodes.agents.racer.team.follower import FLIPPED
 from geofriends.nodes.agents.racer.team.joint.discovery import Meeting
 from geofriends.nodes.agents.racer.team.joint.leap import LEAP
 from geofriends.nodes.agents.racer.team.pair import FLAT
 from geofriends.nodes.agents.racer.team.roadmap import Rendezvous
-from geofriends.nodes.agents.racer.team.schedule import Errand, Moment, Scheduler, members
+from geofriends.nodes.agents.racer.team.schedule import Errand, Moment, Scheduler
 from geofriends.nodes.agents.racer.team.teamwork import survey
 from geofriends.nodes.agents.racer.team.tracks import Bay
 
@@ -26,7 +26,7 @@ class Prospects:
     """A step is safe if every diamond that the team could catch before it can still be caught after it."""
 
     def __init__(self, problem: Problem) -> None:
-        self.site, roadmap, rectangle, start = survey(problem, (LEAP,), remarks.UPSIDE_DOWN in problem.reason)
+        self.site, roadmap, rectangle, start = survey(problem, (LEAP,), FLIPPED in problem.reason)
         self.charts: dict[Character, Chart] = {"circle": roadmap.circle, "rectangle": rectangle}
         self.roadmap = roadmap._replace(
             meetings=lambda bay: list(plain_meetings(self.site, bay)) if bay else []

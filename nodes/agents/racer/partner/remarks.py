@@ -3,4 +3,3 @@
 IN_STEP = "the partner plays the team's plan"
 LET_DOWN = "the partner has not helped"
 STUCK = "its errand makes no progress"
-UPSIDE_DOWN = "the rectangle is upside down"

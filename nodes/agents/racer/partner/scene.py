@@ -6,6 +6,7 @@ from geofriends.nodes.agents.racer.model import UPSIDE_DOWN
 from geofriends.nodes.agents.racer.partner import remarks
 from geofriends.nodes.agents.racer.partner.jobs import Job
 from geofriends.nodes.agents.racer.partner.watch import Watch, is_down
+from geofriends.nodes.agents.racer.team.follower import FLIPPED
 from geofriends.nodes.agents.racer.team.phase import Now
 
 _RESTED = {"circle": 100, "rectangle": 15}  # frames after which a partner has chosen its place
@@ -26,7 +27,7 @@ class Scene:
         if not change:
             return None
         is_flipped = job.me == "rectangle" and box.turns == UPSIDE_DOWN
-        notes = {remarks.LET_DOWN: watch.is_let_down, remarks.UPSIDE_DOWN: is_flipped}
+        notes = {remarks.LET_DOWN: watch.is_let_down, FLIPPED: is_flipped}
         return "; ".join([change, *(note for note, holds in notes.items() if holds)])
 
     def _change(self, now: Now, watch: Watch, job: Job) -> str | None:

@@ -8,27 +8,29 @@ from geofriends.msgs.agent import Marker
 from geofriends.msgs.game import CHARACTERS, Character, Level, Point
 from geofriends.msgs.team import Errands, Joint, Mount
 from geofriends.msgs.value_table import ValueTable
-from geofriends.nodes.agents.racer.control.pilot import Pilot
 from geofriends.nodes.agents.racer.planning.mdp import START
 from geofriends.nodes.agents.racer.planning.value_table import rehearse
 from geofriends.nodes.agents.racer.team.approach import ARRIVED
-from geofriends.nodes.agents.racer.team.chart import MANY, Chart, Goal
+from geofriends.nodes.agents.racer.team.chart import MANY, Chart, Goal, members
 from geofriends.nodes.agents.racer.team.joint.discovery import Meeting
 from geofriends.nodes.agents.racer.team.pair import FLAT
-from geofriends.nodes.agents.racer.team.pilots import with_meeting
+from geofriends.nodes.agents.racer.team.pilots import Runner, with_meeting
 from geofriends.nodes.agents.racer.team.roadmap import Rendezvous, Roadmap, circle_start, parked
-from geofriends.nodes.agents.racer.team.schedule import Errand, Moment, members
+from geofriends.nodes.agents.racer.team.schedule import Errand, Moment
 from geofriends.sim.compiled.world import Array
 from geofriends.sim.rules import RECTANGLE_AREA
 
 _EAGERNESS = 2.0  # how much a frame of the mount outweighs a frame on the way to waiting for it
 _MOUNT_DOUBT = 20.0  # frames added to the table's mounts, so that the pilot prefers a real one
+_UNFINISHED = 200.0  # frames to go
 _SPARE = 100.0  # frames that the rectangle must have in hand to get out of the way
 _IN_THE_WAY, _ELBOW_ROOM = 1500.0, 170.0  # frames, and px between the rectangle and the circle's route
 _COLORS = {"circle": "#e8a200", "rectangle": "#2b8a3e"}
 
 
 class ActWriter:
+    """`stuck` has each character that did not get to the end of an errand when it was rehearsed."""
+
     def __init__(
         self, level: Level, roadmap: Roadmap, rectangle: Chart, start: Moment, lost_frames: float
     ) -> None:
@@ -38,6 +40,7 @@ class ActWriter:
         self._orders: dict[Character, list[int]] = {who: [] for who in CHARACTERS}
         self._routes: dict[Character, list[Point]] = {who: [] for who in CHARACTERS}
         self._meetings: list[tuple[Point, str]] = []
+        self.stuck: set[Character] = set()
         self._acts: list[Errands | Joint] = []
 
     def write(self, moments: list[Moment]) -> list[Errands | Joint]:
@@ -93,8 +96,10 @@ class ActWriter:
         if self._acts and isinstance(joint := self._acts[-1], Joint):
             frames, (circle, rectangle) = float(_values(table)[node, -1]), joint.promised
             joint.promised = (frames, rectangle) if who == "circle" else (circle, frames)
-        pilot = Pilot(table, self._level, who, 0)
+        pilot = Runner(table, self._level, who)
         self._routes[who] += rehearse(pilot, chart.body_at(node), table.stages[-1], ARRIVED)
+        if pilot.frames_to_go > _UNFINISHED:
+            self.stuck.add(who)
         return table
 
     def _meet(self, place: Point, name: str) -> None:

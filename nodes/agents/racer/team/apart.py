@@ -66,7 +66,7 @@ class Apart(Phase):
 
     def _rectangle_move(self, now: Now) -> int:
         disc, box, way = now.disc, now.box, self._right_of_way
-        waits = way.update(now, self.circle.is_in_danger, self.heading_for)
+        waits = way.update(now, self.circle, self.heading_for)
         if not waits and not self._rests(now):
             move = self.rectangle.run(box, now.left, now.frames, now.effort)
             self._foresee(now)
@@ -94,7 +94,8 @@ class Apart(Phase):
         """Whether the rectangle's errand is done, and it has not been moved since."""
         runner = self.rectangle
         if self._rest is not None and abs(now.box.x - self._rest) > _MOVED:
-            self._rest = runner.decision = None
+            self._rest = None
+            runner.start_afresh()
         elif self._rest is None and now.box.aloft == 0 and not runner.diamonds(now.left):
             has_given_up = not self.meeting and (
                 not runner.wanted(now.left) or runner.trouble(now.patience / 8)

@@ -23,7 +23,7 @@ from geofriends.sim.compiled.world import Array, Body
 from geofriends.sim.rules import RECTANGLE_SIDE as SIDE
 
 _LOST, _IN_REACH = 14_000.0, 5000.0  # frames
-STUCK = 1200.0  # frames, beyond which a character may do better with help
+_SLOW_CLIMB = 700.0  # frames, beyond which a character may do better with help
 _STRANDED = 2500.0  # frames, for leaving all diamonds out of reach; and again for all goals
 MANY = 10  # diamonds, beyond which a plan takes short cuts
 _COARSE, _ROUGH, _FINE = 50.0, 12.0, 1.0  # frames of tolerance
@@ -126,7 +126,7 @@ class Chart:
     def out_of_reach(self, body: Body) -> list[int]:
         """Those of the widest ledges that it cannot get to by itself, or only slowly."""
         frames = self._between_ledges[self.node_of(body), self._first_goal :]
-        return [ledge for ledge, each in zip(self._widest, frames, strict=True) if each > STUCK]
+        return [ledge for ledge, each in zip(self._widest, frames, strict=True) if each > _SLOW_CLIMB]
 
     @cached_property
     def _between_ledges(self) -> Array:
@@ -246,6 +246,10 @@ class Chart:
         )
         nodes = self.mdp.keys[START + 1 : self.mdp.used[0]].astype("<i4").tobytes()
         return ValueTable(self._spacing, lost_frames, self._diamonds, stages, nodes, values)
+
+
+def members(bits: int) -> list[int]:
+    return [i for i in range(bits.bit_length()) if bits >> i & 1]
 
 
 @inner

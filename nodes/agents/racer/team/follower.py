@@ -16,6 +16,9 @@ from geofriends.sim.rules import FRAMES_PER_SECOND
 if TYPE_CHECKING:
     from geofriends.nodes.agents.racer.team.senses import Senses
 
+# The planner reads these in the reason for a new plan. No sensor would tell it the second.
+NO_PROGRESS, FLIPPED = "makes no progress", "the rectangle is upside down"
+
 _STANDSTILL = 3.5  # times the idle time, after which any act has failed
 
 
@@ -70,6 +73,10 @@ class TeamFollower(Follower[Teamwork, TeamParameters]):
         senses.sent(*moves)
         self._moves = {who: MOVES[who][move] for who, move in zip(CHARACTERS, moves, strict=True)}
         return self._moves
+
+    def ask_for_plan(self, reason: str) -> None:
+        is_flipped = self._senses and self._senses.is_upside_down
+        super().ask_for_plan(f"{reason}, and {FLIPPED}" if is_flipped else reason)
 
     def _sense(self, state: State, frames: int) -> "Senses":
         if self._senses is None:

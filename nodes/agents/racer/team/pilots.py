@@ -7,14 +7,16 @@ from geofriends.msgs.game import Character, Level
 from geofriends.msgs.value_table import ValueTable
 from geofriends.nodes.agents.body.progress import Progress
 from geofriends.nodes.agents.racer.control import search
+from geofriends.nodes.agents.racer.control.manoeuvres import Manoeuvre
 from geofriends.nodes.agents.racer.control.pilot import Pilot
 from geofriends.nodes.agents.racer.control.search import Decision
 from geofriends.nodes.agents.racer.planning.value_table import ROUTE_STEP, play_on
 from geofriends.nodes.agents.racer.team import approach
 from geofriends.nodes.agents.racer.team.approach import ARRIVED, Partner
-from geofriends.sim.compiled.world import Array, Body
+from geofriends.nodes.agents.racer.team.follower import NO_PROGRESS
+from geofriends.sim.compiled.world import NONE, Array, Body
 
-_STUCK, _DEAD_END = 250, 40  # frames
+_STUCK, _DEAD_END, _SHOVE = 250, 40, 50  # frames
 _DANGER, _FORGETTING = 600.0, 3.0  # frames, and frames a frame
 _HORIZON, _FORESIGHT_EFFORT, _STEPS_A_CHOICE = 15, 3000, 4  # choices, model frames, and steps of a route
 
@@ -33,7 +35,6 @@ class Runner(Pilot):
         self._diamonds = table.stages[-1] & ~self._goal
         self._frame = self._viable_at = 0
         self._progress = Progress(0)
-        self.decision: Decision | None = None
         self._usual = np.inf  # frames to go, as they were of late
 
     def diamonds(self, left: int) -> int:
@@ -50,7 +51,7 @@ class Runner(Pilot):
         if self._progress.still_frames > _STUCK:
             self._progress.reset_stillness()
             choose = self.escape
-        self.decision = decision = choose(body, self.wanted(left), effort)
+        decision = choose(body, self.wanted(left), effort)
         self._progress.update(self._frame, (body.x, body.y), decision.frames_to_go)
         if self.has_arrived(left):
             self._progress = Progress(self._frame)
@@ -61,7 +62,10 @@ class Runner(Pilot):
 
     @property
     def frames_to_go(self) -> float:
-        return self.decision.frames_to_go if self.decision else np.inf
+        return self._decision.frames_to_go if self._decision else np.inf
+
+    def start_afresh(self) -> None:
+        self._decision = None
 
     def has_arrived(self, left: int, within: float = 2 * ARRIVED) -> bool:
         return not self.diamonds(left) and self.frames_to_go < within
@@ -69,7 +73,7 @@ class Runner(Pilot):
     @property
     def is_in_danger(self) -> bool:
         """Whether its prospects have just become much worse."""
-        return bool(self.decision and self.decision.frames_to_go > self._usual + _DANGER)
+        return self._usual + _DANGER < self.frames_to_go < np.inf
 
     @property
     def is_at_dead_end(self) -> bool:
@@ -78,7 +82,7 @@ class Runner(Pilot):
     def trouble(self, patience: float) -> str | None:
         if self.is_at_dead_end:
             return "is at a dead end"
-        return "makes no progress" if self._progress.idle_frames > patience else None
+        return NO_PROGRESS if self._progress.idle_frames > patience else None
 
 
 class RectangleRunner(Runner):
@@ -106,6 +110,11 @@ class CircleRunner(Runner):
     """Set its `partner` before each move."""
 
     partner: Partner
+
+    def fears_push(self, disc: Body, left: int, vx: float) -> bool:
+        """Whether being set rolling at this speed would make its prospects much worse."""
+        shove = Manoeuvre(NONE, _SHOVE, NONE, 0, NONE, 0)
+        return self.price(disc._replace(vx=vx), self.wanted(left), shove) > self.frames_to_go + _DANGER
 
     def _choose(self, body: Body, wanted: int, rows: Array, effort: int, frames_left: float) -> Decision:
         return approach.decide(self.partner, self.lattice, self.table, body, wanted, rows, effort)

@@ -3,15 +3,15 @@
 import heapq
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from functools import cache
 from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 
-from geofriends.msgs.game import Character
-from geofriends.nodes.agents.racer.team.chart import Chart
+from geofriends.msgs.game import CHARACTERS, Character
+from geofriends.nodes.agents.racer.team.chart import Chart, members
 from geofriends.nodes.agents.racer.team.joint.aim import BUSY, RIDE, SETTLING
 from geofriends.nodes.agents.racer.team.joint.discovery import Meeting
 from geofriends.nodes.agents.racer.team.roadmap import Rendezvous, Roadmap
@@ -22,6 +22,7 @@ _MOUNT = 150.0  # frames, with its risk
 _BEAM, _NARROWEST = 100, 2  # states of a kind: over all diamonds, and for each diamond
 _MOST_EXPANDED = 1500
 _NEAREST = 4  # of many diamonds, that are tried next
+_STUCK_PACE = 4.0
 _DOUBT = 0.35  # the share by which times are varied, to get a different plan
 
 
@@ -49,9 +50,18 @@ class Moment(NamedTuple):
 
 
 class Scheduler:
-    """With a `random`, the times are varied, so that a plan that has failed is not made again and again."""
+    """So that a plan that has failed is not made again, `random` varies the times, and whoever is `stuck`
+    counts as much slower by itself.
+    """
 
-    def __init__(self, roadmap: Roadmap, rectangle: Chart, random: np.random.Generator | None) -> None:
+    def __init__(
+        self,
+        roadmap: Roadmap,
+        rectangle: Chart,
+        random: np.random.Generator | None,
+        stuck: Container[Character] = (),
+    ) -> None:
+        self._pace = {who: _STUCK_PACE if who in stuck else 1.0 for who in CHARACTERS}
         self._roadmap, self._circle, self._rectangle = roadmap, roadmap.circle, rectangle
         self._doubt = cache(lambda _: 1 + _DOUBT * random.uniform(-1, 1) if random else 1.0)
         self._nodes = cache(lambda disc, box: (roadmap.circle.node_of(disc), rectangle.node_of(box)))
@@ -142,7 +152,7 @@ class Scheduler:
         for who, chart, node, clock in walkers:
             diamonds = chart.soonest(members(left & chart.diamonds_in_reach[chart.region[node]]), node)
             for diamond in diamonds[: _NEAREST if chart.has_many else None]:
-                doubt = self._doubt((who, diamond))
+                doubt = self._pace[who] * self._doubt((who, diamond))
                 for frames, until_landed, end, caught in chart.fetches(diamond, node):
                     at = clock + doubt * until_landed
                     both = (
@@ -157,8 +167,10 @@ class Scheduler:
         circle, rectangle, rendezvous_points = self._circle, self._rectangle, self._roadmap.rendezvous_points
         goals = circle.goals_in_reach[circle.region[now.circle]]
         for goal in members(goals & rectangle.goals_in_reach[rectangle.region[now.rectangle]]):
-            circle_at = now.circle_at + circle.frames_to(goal, now.circle)
-            rectangle_at = now.rectangle_at + rectangle.frames_to(goal, now.rectangle)
+            circle_at = now.circle_at + self._pace["circle"] * circle.frames_to(goal, now.circle)
+            rectangle_at = now.rectangle_at + self._pace["rectangle"] * rectangle.frames_to(
+                goal, now.rectangle
+            )
             if goal < len(rendezvous_points):
                 at = max(circle_at, rectangle_at) + _MOUNT * self._doubt(goal) ** 3
                 bay, x = rendezvous = rendezvous_points[goal]
@@ -179,7 +191,3 @@ class Scheduler:
             (start + ending.frames, start + ending.box_frames),
         )
         return Moment(left, *nodes, *clocks, caught_at, None, 0.0, meeting, now)
-
-
-def members(bits: int) -> list[int]:
-    return [i for i in range(bits.bit_length()) if bits >> i & 1]

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from geofriends.msgs.game import MOVES, Circle, Level, Obstacle, Rectangle, State
 from geofriends.nodes.agents.racer.estimation.estimator import Estimator, sensed
 from geofriends.nodes.agents.racer.estimation.spin import track_disc
-from geofriends.nodes.agents.racer.model import UPRIGHT, build_world
+from geofriends.nodes.agents.racer.model import UPRIGHT, UPSIDE_DOWN, build_world
 from geofriends.nodes.agents.racer.team.pair import Stage, bump, half_width, is_near, step_pair
 from geofriends.sim.compiled.jit import kernel
 from geofriends.sim.compiled.world import NONE, UP, Body, World
@@ -124,6 +124,10 @@ class Senses:
         if self.rectangle.body.aloft == 0:
             self._floor = round(self.rectangle.body.y + self.rectangle.body.size / 2)
         self._look_ahead()
+
+    @property
+    def is_upside_down(self) -> bool:
+        return self.box.turns == UPSIDE_DOWN
 
     def sent(self, roll: int, move: int) -> None:
         self.circle.sent(roll)

@@ -8,14 +8,15 @@ import numpy as np
 from msgspec.structs import replace
 
 from geofriends.msgs.agent import Failure, Marker
-from geofriends.msgs.game import Level, State
+from geofriends.msgs.game import CHARACTERS, Level, State
 from geofriends.msgs.team import MAX_TEAM_DIAMONDS, Teamwork
 from geofriends.nodes.agents.planner import Problem
 from geofriends.nodes.agents.racer.estimation.estimator import Estimator
 from geofriends.nodes.agents.racer.model import step
 from geofriends.nodes.agents.racer.planning.value_table import rounded
 from geofriends.nodes.agents.racer.team.acts import ActWriter
-from geofriends.nodes.agents.racer.team.chart import STUCK, Chart
+from geofriends.nodes.agents.racer.team.chart import Chart
+from geofriends.nodes.agents.racer.team.follower import FLIPPED, NO_PROGRESS
 from geofriends.nodes.agents.racer.team.joint.kind import Kind
 from geofriends.nodes.agents.racer.team.joint.kinds import KINDS
 from geofriends.nodes.agents.racer.team.pair import half_width
@@ -24,7 +25,7 @@ from geofriends.nodes.agents.racer.team.schedule import Moment, Scheduler
 from geofriends.sim.compiled.world import LEFT, NONE, RIGHT, Body
 from geofriends.sim.rules import FRAMES_PER_SECOND
 
-_SETTLING = 600  # frames
+_SETTLING, _SLOW = 600, 1200  # frames in which a body lands, and beyond which a diamond is worth a meeting
 
 
 def make_teamwork(problem: Problem, lost_seconds: float) -> Teamwork | Failure:
@@ -89,24 +90,27 @@ def survey(
 def _make(problem: Problem, lost_seconds: float) -> tuple[Teamwork | Failure, list[Marker]]:
     """A first plan looks for meetings only if one of the two is stuck without them."""
     under_way, every_kind = problem.state.frame > 0, tuple(KINDS.values())
-    for kinds in [every_kind] if under_way else [(), every_kind]:
-        # Only a rectangle that has been played can be upside down, and no sensor says whether it is.
-        site, roadmap, rectangle, start = survey(problem, kinds, under_way)
+    stuck = {who for who in CHARACTERS if f"the {who} {NO_PROGRESS}" in problem.reason}
+    for kinds in [()] * (not under_way) + [every_kind] * 2:
+        site, roadmap, rectangle, start = survey(problem, kinds, FLIPPED in problem.reason)
         random = np.random.default_rng(problem.seed) if under_way else None
-        moments = Scheduler(roadmap, rectangle, random).search(start)
-        if moments and not moments[-1].left and not any(map(_is_slow, moments)):
+        moments = Scheduler(roadmap, rectangle, random, stuck).search(start)
+        if not kinds and (not moments or moments[-1].left or any(map(_is_slow, moments))):
+            continue
+        if not moments:
+            return Failure("no_route", "no diamond that is left can be reached from here"), []
+        writer = ActWriter(site.level, roadmap, rectangle, start, lost_seconds * FRAMES_PER_SECOND)
+        acts = writer.write(moments)
+        if not writer.stuck or (kinds and writer.stuck <= stuck):
             break
-    if not moments:
-        return Failure("no_route", "no diamond that is left can be reached from here"), []
-    writer = ActWriter(site.level, roadmap, rectangle, start, lost_seconds * FRAMES_PER_SECOND)
-    acts = writer.write(moments)
+        stuck |= writer.stuck
     return Teamwork(list(site.diamonds), acts, writer.alone()), list(writer.markers())
 
 
 def _is_slow(moment: Moment) -> bool:
     assert moment.before
     before = moment.before
-    return max(moment.circle_at - before.circle_at, moment.rectangle_at - before.rectangle_at) > STUCK
+    return max(moment.circle_at - before.circle_at, moment.rectangle_at - before.rectangle_at) > _SLOW
 
 
 def _landed(chart: Chart, body: Body) -> Body:

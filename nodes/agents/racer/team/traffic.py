@@ -5,12 +5,12 @@ import math
 from geofriends.msgs.team import Track
 from geofriends.nodes.agents.racer.team.pair import FLAT, TALL, Stage, gap_above, half_width
 from geofriends.nodes.agents.racer.team.phase import Now
-from geofriends.nodes.agents.racer.team.pilots import coasting
+from geofriends.nodes.agents.racer.team.pilots import CircleRunner, coasting
 from geofriends.nodes.agents.racer.team.tracks import FLAT_REACH, LEVEL, stretches
 from geofriends.sim.compiled.world import Body
 from geofriends.sim.rules import CIRCLE_RADIUS
 
-_LONGEST_WAIT = 600  # frames
+_LONGEST_WAIT, _PAUSE = 600, 30  # frames, and the least between two
 _CLOSE, _PUSHING, _PASSING_ROOM = 130.0, 260.0, 230.0  # px
 _ONCOMING = 50.0  # px/s
 
@@ -28,8 +28,8 @@ class RightOfWay:
         self.track: Track | None = None  # the one on which it waits, once the circle can jump onto it
         self.can_nudge = False  # whether the circle keeps its footing if the rectangle lies flat
 
-    def update(self, now: Now, is_in_danger: bool, heading_for: float) -> bool:
-        """Whether the rectangle waits. It is told how the circle fares, and where it would soon be itself."""
+    def update(self, now: Now, circle: CircleRunner, heading_for: float) -> bool:
+        """Whether the rectangle waits. It is told where it would soon be."""
         disc, box = now.disc, now.box
         side, apart = math.copysign(1.0, disc.x - box.x), abs(disc.x - box.x) - half_width(box) - disc.size
         floor = box.y + box.size / 2
@@ -46,14 +46,14 @@ class RightOfWay:
             has_passed = is_overhead or (side != self.side and apart > 0)
             if has_passed or self._frames > _LONGEST_WAIT or disc.y > box.y + box.size:
                 self.side, self._frames = 0.0, _LONGEST_WAIT if has_passed else 0
-        elif (
-            self._frames > _LONGEST_WAIT / (20 if is_in_danger else 2)
-            and box.vx * side > 0
-            and abs(disc.y + disc.size - floor) < disc.size
-        ):
+        elif self._frames > _PAUSE and box.vx * side > 0 and abs(disc.y + disc.size - floor) < disc.size:
             stop = coasting(box)[-1, 0]
-            is_pushing = is_in_danger and -10 < apart < _PUSHING
+            is_closing = (box.vx - disc.vx) * side > 0 and apart < abs(stop - box.x) + disc.size
+            is_pushing = -10 < apart < _PUSHING and (
+                circle.is_in_danger or (is_closing and circle.fears_push(disc, now.left, box.vx))
+            )
             is_head_on = disc.vx * side < -_ONCOMING and (heading_for - stop) * side > _PASSING_ROOM
+            is_head_on &= self._frames > _LONGEST_WAIT / 2
             must_wait = is_pushing or (is_head_on and self._is_last_passing_place(disc, floor, stop, side))
             if must_wait and _find(self._tracks, floor, stop):
                 self.side, self._frames = side, 0

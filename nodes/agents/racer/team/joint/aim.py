@@ -16,6 +16,7 @@ from geofriends.sim.compiled.world import Array, Body, World
 MISS = 3000.0  # frames, for a manoeuvre that fails
 BUSY = 0.2  # the weight of the less busy character's time
 RIDE, SETTLING = 16.0, 150.0  # frames for the square root of a ride's px, and for a rider's bounces to die
+_LEEWAY, _DISTRUST = 300.0, 4.0  # frames, and frames for each beyond those
 NOWHERE = math.inf, math.inf  # as a bay
 LEG = np.dtype([("x", "f8"), ("frames", "f8"), ("wanted", "i8")])
 
@@ -95,8 +96,10 @@ def is_in(bay: Span, x: float) -> bool:
 
 @inner
 def _frames_to_go(world: World, prospect: Prospect, body: Body) -> float:
+    """Much more than was promised means the wrong ledge, from which the table's way is a doubtful one."""
     lattice, table, wanted, promised = prospect
-    return min(value_at(world, lattice, table, body, True, stage_of(table, wanted)), promised + 2 * MISS)
+    frames = value_at(world, lattice, table, body, True, stage_of(table, wanted))
+    return min(frames + _DISTRUST * max(frames - promised - _LEEWAY, 0.0), promised + 2 * MISS)
 
 
 @inner

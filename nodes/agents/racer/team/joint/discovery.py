@@ -9,7 +9,7 @@ import numpy as np
 
 from geofriends.msgs.team import Track
 from geofriends.nodes.agents.racer.control.search import Table
-from geofriends.nodes.agents.racer.team.chart import Chart
+from geofriends.nodes.agents.racer.team.chart import Chart, members
 from geofriends.nodes.agents.racer.team.joint.aim import LEG, MISS, NOWHERE, Aim, Ending, Prospect
 from geofriends.nodes.agents.racer.team.joint.kind import Kind, Place, Script, Venue
 from geofriends.nodes.agents.racer.team.pair import Stage
@@ -18,6 +18,7 @@ from geofriends.sim.compiled.world import Body
 
 _NEIGHBOURHOOD = 200.0  # px within which one start is kept
 _ROUNDS, _EFFORT = 3, 12_000  # searches and frames of the model for each, at the least
+_WORTH = 300.0  # frames that a diamond on the way saves
 _JITTER = 3.0  # px by which each search's start differs
 _LIKELY, _SURE = 0.5 * MISS, 0.3 * MISS  # the price of a script's misses at most, and less than that if sure
 
@@ -50,8 +51,21 @@ class Discovery:
         for kind in self._kinds:
             for venue in kind.venues(self._random, *self._charts, bay, self._bays):
                 stage = Stage.on(self._charts[0].world, self._charts[1].world, venue.track)
-                found += [self._make_sure(stage, *each) for each in self._explore(kind, stage, bay, venue)]
-        return [meeting for meeting in found if meeting]
+                found += self._sure_ones(stage, self._explore(kind, stage, bay, venue))
+        return found
+
+    def _sure_ones(self, stage: Stage, finds: Iterator[tuple[Meeting, Place]]) -> Iterator[Meeting]:
+        """The best first. One is passed over if others do all that it does, and end in the same place."""
+        done: set[object] = set()
+        for lucky, place in sorted(
+            finds, key=lambda find: find[0].price - _WORTH * find[0].caught.bit_count()
+        ):
+            deeds = {(place, i) for i in members(lucky.caught)} or {
+                (place, -1, lucky.box.x // _NEIGHBOURHOOD)
+            }
+            if not deeds <= done and (meeting := self._make_sure(stage, lucky, place)):
+                done.update(deeds)
+                yield meeting
 
     def _explore(
         self, kind: Kind, stage: Stage, bay: Bay | None, venue: Venue
