@@ -189,13 +189,13 @@ def test_observing_needs_no_compiler():
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "\n"
 
 
-def test_shaping_leads_away_from_a_diamond_when_that_is_the_way_round():
+def test_shaping_leads_the_way_round_and_not_towards_the_diamond_or_growth():
     env = gymnasium.make(CIRCLE, level=level((40, 520, 900, 32), diamonds=((200, 480),)), reward="shaped")
     gains = []
-    for action in (1, 2):
+    for action in (4, 1, 2):
         env.reset(seed=0)
         gains.append(sum(env.step(action)[1] for _ in range(25)))
-    assert gains[0] < 0 < gains[1]
+    assert gains[0] < gains[1] < 0 < gains[2]
 
 
 def test_shaping_adds_the_same_to_the_score_however_the_level_is_played():
