@@ -42,6 +42,11 @@ class Lift(Struct, tag="lift"):
     stations: Annotated[list[Station], Meta(min_length=1)]
     wanted: Annotated[int, Meta(ge=0, lt=1 << MAX_TEAM_DIAMONDS)]
     tables: tuple[ValueTable, ValueTable] | None = None
+    needs_catch: bool = False  # whether the circle can get on only if the rectangle slides under it
+
+    def bears(self, x: float, sole: float) -> bool:
+        """Whether a rectangle is on the track, if perhaps tilted, or tall and beyond its end."""
+        return abs(sole - self.track.floor) < 20 and self.track.left - 80 < x < self.track.right + 80
 
 
 class Boost(Struct, frozen=True, tag="boost"):

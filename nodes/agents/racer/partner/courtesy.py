@@ -59,6 +59,6 @@ class Courtesy:
         for room in (each for each in self._open if each.floor == stage.floor):
             near, far = (room.right, room.left) if side > 0 else (room.left, room.right)
             x = side * max(min(side * stop, side * near - _RUN_UP), side * far + FLAT)
-            if stage.left <= x <= stage.right and (disc.x - x) * side > FLAT_REACH:
+            if stage.left <= x <= stage.right and FLAT_REACH < (disc.x - x) * side < _CLEAR:
                 places.append(float(x))
         return (stage, min(places, key=lambda x: abs(x - stop)), side) if places else None

@@ -1,4 +1,4 @@
-"""The circle's search for a way onto a rectangle that does nothing, and for a leap from it."""
+"""The circle's search for a way onto a still rectangle, and for a leap from it."""
 
 import math
 from typing import NamedTuple
@@ -28,11 +28,12 @@ from geofriends.nodes.agents.racer.team.pair import (
     step_pair,
     would_tip,
 )
-from geofriends.nodes.agents.racer.team.reflexes import balance
+from geofriends.nodes.agents.racer.team.reflexes import balance, receive
 from geofriends.sim.compiled.jit import kernel, outlined
 from geofriends.sim.compiled.world import NONE, UP, Array, Body, touched
 
 MISS = 3000.0  # frames, for a leap that gains nothing
+CHASE = 130.0  # px that the rectangle goes to get under the circle
 
 _LONGEST, _HOLD = 600, 200  # frames of a hop, and then of staying on the rectangle
 _SHIFT, _SPEED_ERROR, _SAG = 3.0, 6.0, 4.0  # px, px/s and px/s by which a disturbance moves a take-off
@@ -43,13 +44,17 @@ _SECOND_JUMP = 200.0  # frames, since it may not come
 
 
 class Hop(NamedTuple):
-    """`riding` is the price of ending on the rectangle. A catch of a `wanted` diamond earns `MISS`."""
+    """`riding` is the price of ending on the rectangle. A catch of a `wanted` diamond earns `MISS`.
+
+    The rectangle does nothing, unless it `helps` by getting under the circle.
+    """
 
     stage: Stage
     box: Body
     riding: float
     wanted: int
     left: int
+    helps: bool
 
 
 class Hopper(Pilot):
@@ -73,7 +78,7 @@ class Hopper(Pilot):
 
 @outlined
 def _trial(situation: tuple[Hop, Lattice, Table, Body], rows: Array, row: int, noise: float) -> Trial:
-    (stage, box, riding, wanted, left), lattice, table, start = situation
+    (stage, box, riding, wanted, left, helps), lattice, table, start = situation
     world = stage.circle
     manoeuvre = manoeuvre_in(world, start, rows, row, 0.0)[0]
     timed, starts_on_top = manoeuvre.first_frames + manoeuvre.second_frames, gap_above(start, box) > -2
@@ -82,7 +87,8 @@ def _trial(situation: tuple[Hop, Lattice, Table, Body], rows: Array, row: int, n
     while frame < (landed_at + _HOLD if landed_at else _LONGEST):
         roll = balance(disc, box) if landed_at else move_at(world, disc, manoeuvre, frame)
         falling, frame = disc.vy, frame + 1
-        disc, box, touch = step_pair(stage, disc, box, roll, NONE, noise)
+        move = receive(stage, disc, box, box.x, (box.x - CHASE, box.x + CHASE)) if helps else NONE
+        disc, box, touch = step_pair(stage, disc, box, roll, move, noise)
         if roll == UP and not has_jumped:
             x, vx, vy = disc.x + _SHIFT * noise, disc.vx + _SPEED_ERROR * noise, disc.vy + _SAG * abs(noise)
             disc, has_jumped = Body(x, disc.y, vx, vy, 0.0, disc.spin, disc.size, disc.aloft, 0.0, 0.0), True
@@ -125,4 +131,6 @@ def _decide(
 
 
 def warm_up(stage: Stage, anyone: Pilot, disc: Body, box: Body) -> None:
-    _decide(Hop(stage, box, MISS, 0, -1), anyone.lattice, anyone.table, disc, planned(True), 1, math.inf)
+    _decide(
+        Hop(stage, box, MISS, 0, -1, False), anyone.lattice, anyone.table, disc, planned(True), 1, math.inf
+    )

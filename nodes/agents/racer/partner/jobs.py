@@ -3,13 +3,14 @@
 from geofriends.msgs.agent import PartnerRequest
 from geofriends.msgs.game import CHARACTERS, Character, Level
 from geofriends.msgs.share import Share
+from geofriends.nodes.agents.body.braking import AT_REST
 from geofriends.nodes.agents.racer.model import build_world
 from geofriends.nodes.agents.racer.partner import remarks
 from geofriends.nodes.agents.racer.partner.courtesy import Courtesy
 from geofriends.nodes.agents.racer.partner.watch import Watch
 from geofriends.nodes.agents.racer.team.apart import Apart
 from geofriends.nodes.agents.racer.team.pair import Stage
-from geofriends.nodes.agents.racer.team.phase import Now
+from geofriends.nodes.agents.racer.team.phase import Now, brake
 from geofriends.nodes.agents.racer.team.pilots import with_meeting
 
 HOLD_STILL = PartnerRequest("Hold still")
@@ -44,4 +45,7 @@ class Job:
         move = self.errand.step(now)[CHARACTERS.index(self.me)]
         if getattr(self.errand, self.me).trouble(now.patience):
             self.failure = remarks.STUCK
+        is_undisturbed = abs(now.box.vx) < AT_REST * 4 and now.disc.aloft == 0 and not watch.is_riding
+        if self.me == "circle" and is_undisturbed and self.errand.circle.has_arrived(now.left):
+            return brake(now.disc.vx)  # a partner can tell that a circle waits only if it is quite still
         return move

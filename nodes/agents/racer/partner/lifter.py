@@ -7,15 +7,15 @@ from geofriends.msgs.agent import PartnerRequest
 from geofriends.msgs.game import Level
 from geofriends.msgs.share import Lift, Share, Station
 from geofriends.nodes.agents.racer.model import UPSIDE_DOWN
+from geofriends.nodes.agents.racer.partner.hops import CHASE
 from geofriends.nodes.agents.racer.partner.jobs import Job
 from geofriends.nodes.agents.racer.partner.watch import Watch
 from geofriends.nodes.agents.racer.team.pair import FLAT, Stage, gap_above
-from geofriends.nodes.agents.racer.team.phase import Now, brake, is_on_track
+from geofriends.nodes.agents.racer.team.phase import Now, brake
 from geofriends.nodes.agents.racer.team.reflexes import receive
 from geofriends.nodes.agents.racer.team.tracks import LEVEL
 from geofriends.sim.compiled.world import DOWN, UP
 
-_CHASE = 130.0  # px that it goes to get under the circle
 _BRAKING, _FASTEST = 25.0, 90.0  # px/s² and px/s of a ride
 _LEAD, _LONGEST_LEAD, _STIFFNESS = 0.8, 30.0, 2.5  # seconds, px, and px/s for each px
 _CENTRED, _CALM, _SEATED = 12.0, 14.0, 40.0  # px, px/s across and px/s up, within which it grows at once
@@ -40,21 +40,22 @@ class Lifter(Job):
         self.is_busy = watch.is_riding and gap_above(disc, box) > LEVEL
         if self._waited > now.patience:
             watch.spurned.append(station.x)
-            self._waited, self._is_raised = 0, self._is_raised and self._station(watch) == station
+            self._waited, self._is_raised, station = 0, False, self._station(watch)
         self._is_raised &= is_borne
-        if is_borne:
+        is_in_bay = self._lift.bears(box.x, box.y + box.size / 2)
+        if is_borne and is_in_bay:
             return self._hold(now, station) if self._is_raised else self._carry(now, watch, station)
-        if watch.is_riding:
-            return receive(self.stage, disc, box, box.x, (box.x - _CHASE, box.x + _CHASE))
+        if watch.is_riding and is_in_bay:
+            return receive(self.stage, disc, box, box.x, (box.x - CHASE, box.x + CHASE))
         self.request = PartnerRequest("Jump on me")
         is_flipped = box.turns == UPSIDE_DOWN and not self.errand.rectangle.trouble(now.patience / 2)
-        if is_flipped or not is_on_track(self.stage, box):
+        if is_flipped or not is_in_bay:
             self.request = PartnerRequest("Meet me here", (station.stop, self.stage.floor))
             return self.run_errand(now, watch)
         is_ignored = abs(box.x - station.stop) < _SAME_PLACE and watch.still_frames > _RESTING
         self._waited = (self._waited + now.frames) * is_ignored
-        move = self.courtesy.move(now, watch, station.stop, _CHASE)
-        bay = box.x - _CHASE, box.x + _CHASE
+        move = self.courtesy.move(now, watch, station.stop, CHASE)
+        bay = box.x - CHASE, box.x + CHASE
         return receive(self.stage, disc, box, station.stop, bay) if move is None else move
 
     def _station(self, watch: Watch) -> Station:
@@ -65,7 +66,7 @@ class Lifter(Job):
             watch.spurned.clear()
         first = (fresh or stations)[0]
         speeds = [first.speed, *(each for each in watch.take_offs if each * first.speed > 0)]
-        alike = [each for each in stations if each.height == first.height and abs(each.x - first.x) < _CHASE]
+        alike = [each for each in stations if each.height == first.height and abs(each.x - first.x) < CHASE]
         if len(speeds) == 1:
             return first
         return min(alike, key=lambda each: each.hardness + _WRONG_SPEED * abs(each.speed - fmean(speeds)))

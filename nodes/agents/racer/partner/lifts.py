@@ -13,7 +13,8 @@ from geofriends.nodes.agents.racer.control.manoeuvres import SHORTEST, Manoeuvre
 from geofriends.nodes.agents.racer.estimation.estimator import Estimator
 from geofriends.nodes.agents.racer.partner.hops import MISS, Hop, Hopper
 from geofriends.nodes.agents.racer.partner.prospects import Prospects
-from geofriends.nodes.agents.racer.team.chart import Goal
+from geofriends.nodes.agents.racer.team.acts import values_of
+from geofriends.nodes.agents.racer.team.chart import STUCK, Goal
 from geofriends.nodes.agents.racer.team.pair import FLAT, Stage, half_width, standing
 from geofriends.nodes.agents.racer.team.pilots import with_meeting
 from geofriends.nodes.agents.racer.team.roadmap import parked
@@ -26,6 +27,7 @@ _NEAR, _AT_REST = 70.0, 20.0  # px from a window, and px/s, within which a recta
 _PLAIN_JUMP, _TRYING = 420.0, 300.0  # px above the ground, and px from a diamond that the circle is after
 _STAND_OFF, _INLAND = 230.0, 50.0  # px from a stop to the waiting circle, and to the end of its ground
 _HOP_REACH, _HOP_SPEED = 380.0, 130.0  # px and px/s
+_EASY_CLIMB = 280.0  # px
 _SECOND_JUMP = 12  # frames
 _LOST = 3 * MISS
 _MOST_STATIONS = 24
@@ -70,7 +72,10 @@ class LiftWriter:
         lift = Lift(bay.track, stations, wanted)
         if self._me == "rectangle":
             return lift, parked(self._prospects.charts["rectangle"], stations[0].stop, bay.track.floor)
-        lift.tables = self._mounts(), self._landings(bay)
+        mounts = self._mounts(bay, False)
+        if not self._leads_on(mounts) and self._leads_on(helped := self._mounts(bay, True)):
+            mounts, lift.needs_catch = helped, True
+        lift.tables = mounts, self._landings(bay)
         return lift, self._beside(stations[0].stop, bay.track.floor)
 
     def _beyond_both(self, bay: Bay) -> int:
@@ -103,12 +108,13 @@ class LiftWriter:
         """Where the circle can get on: on ground that it can roll to, or else where the team would meet."""
         chart, track = self._chart, bay.track
         is_ground = (chart.floor == round(track.floor)) & (chart.x >= track.left) & (chart.x <= track.right)
+        is_ground &= chart.floor[self._prospects.start.circle] - track.floor < _EASY_CLIMB
         ground = chart.x[is_ground & (chart.region == chart.region[self._prospects.start.circle])]
         stops = (
             ground if len(ground) else np.array([each.x for each in self._prospects.stops if each.bay == bay])
         )
         nearest = float(stops[abs(stops - x).argmin()]) if len(stops) else x
-        if abs(nearest - x) < _NEAR:
+        if abs(nearest - x) < _NEAR and len(ground):
             return x
         inland = nearest + _INLAND * bool(len(ground)) * (1 if nearest > x else -1)
         return min(max(inland, track.left), track.right)
@@ -121,14 +127,19 @@ class LiftWriter:
         prices = (2 * off + home.frames)[rests]
         return Goal(home.nodes[rests], (prices - prices.min() - _NEAR).clip(0))
 
-    def _mounts(self) -> ValueTable:
+    def _leads_on(self, mounts: ValueTable) -> bool:
+        return bool(values_of(mounts)[self._prospects.start.circle, 1] < STUCK)
+
+    def _mounts(self, bay: Bay, helps: bool) -> ValueTable:
         """Takes the circle onto the rectangle, at rest where it now is."""
         chart, floor = self._chart, self._box.y + self._box.size / 2
         box = standing(self._box.x, floor, self._box.size)
         nowhere = chart.value_table([], Goal(np.zeros(0, int), np.zeros(0)), _LOST)
+        if self._prospects.ridden or not bay.track.floor - FLAT < floor < bay.track.floor + FLAT:
+            return nowhere
         hopper = Hopper(nowhere, with_meeting(self._prospects.site.level))
-        stage = Stage(chart.world, self._prospects.roadmap.rectangle.world, floor, box.x, box.x)
-        hopper.hop = Hop(stage, box, 0.0, 0, -1)
+        stage = Stage.on(chart.world, self._prospects.roadmap.rectangle.world, bay.track)
+        hopper.hop = Hop(stage, box, 0.0, 0, -1, helps)
         ahead, radius = box.x - chart.x, chart.lattice.radius
         is_clear = (abs(ahead) > half_width(box) + radius) | (
             abs(chart.floor - floor) > box.size + 2 * radius

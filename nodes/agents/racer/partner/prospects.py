@@ -77,14 +77,21 @@ class Prospects:
         errands = (moment.step for moment in self.errands if isinstance(moment.step, Errand))
         return [each for errand in errands if errand.character == who for each in members(errand.caught)]
 
-    def safe_errands(self, who: Character) -> dict[int, int]:
-        """The diamonds that it can fetch safely, the soonest first, each with the node where that ends."""
+    def safe_errands(self, who: Character) -> dict[int, Moment]:
+        """The diamonds that it can fetch safely, the soonest first, each with what that leads to."""
         return {
-            each: getattr(moment, who)
+            each: moment
             for moment in self._options
             if isinstance(moment.step, Errand) and moment.step.character == who and self.is_safe(moment)
             for each in members(moment.step.caught)
         }
+
+    def frames_to_meet(self, moment: Moment) -> float:
+        """Until the two could be in the bay of their next meeting, if both set out then."""
+        afresh, bay = Moment(0, moment.circle, moment.rectangle), self.next_meeting and self.next_meeting.bay
+        return min(
+            (each.circle_at for each in self._scheduler.successors(afresh) if each.bay == bay), default=0.0
+        )
 
     def home(self, who: Character) -> Goal:
         """Anywhere that leaves no less in its reach than it has now."""

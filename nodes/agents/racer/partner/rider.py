@@ -29,6 +29,8 @@ class Rider(Job):
         if not lift.tables:
             raise ValueError("the circle's lift needs its tables")
         self._lift, (self._mounter, self._leaper) = lift, (Hopper(each, self.level) for each in lift.tables)
+        self.stage = Stage.on(self.stage.circle, self.stage.rectangle, lift.track)
+        self._invitation = PartnerRequest("Lie flat here", (lift.stations[0].stop, lift.track.floor))
         self._flying: Hopper | None = None
         self._waited = 0  # frames on a still rectangle
 
@@ -37,6 +39,9 @@ class Rider(Job):
             self._flying, self.is_busy = None, False
         if self._flying:
             return self._hop(self._flying, now).move
+        if not self._lift.bears(now.box.x, now.box.y + now.box.size / 2):
+            self.request = self._invitation
+            return self.run_errand(now, watch)
         is_posed = watch.is_riding and watch.still_frames > _POSED
         self._waited = (self._waited + now.frames) * is_posed
         watch.is_let_down |= self._waited > now.patience
@@ -51,12 +56,13 @@ class Rider(Job):
         self.is_busy = False
         if is_time and (decision := self._hop(hopper, now)).frames_to_go < bar:
             self._flying = hopper if decision.move == UP or now.disc.aloft > LEVEL else None
-            self.is_busy, self.request = watch.is_riding, HOLD_STILL
+            self.is_busy = watch.is_riding
+            self.request = PartnerRequest("Slide under me") if hopper.hop.helps else HOLD_STILL
             return decision.move
         if watch.is_riding:
             self.request = self._wish(now.box)
-            return carry(self._stage_at(now.box), now.disc, now.box, now.box.x)[0]
-        self.request = PartnerRequest("Lie flat here", (self._lift.stations[0].stop, self._lift.track.floor))
+            return carry(self.stage, now.disc, now.box, now.box.x)[0]
+        self.request = self._invitation
         return self.run_errand(now, watch)
 
     def _is_invited(self, box: Body, still_frames: int) -> bool:
@@ -78,10 +84,9 @@ class Rider(Job):
 
     def _hop(self, hopper: Hopper, now: Now) -> Decision:
         riding = 2 * MISS if self._waited > now.patience else MISS
-        prices = (0.0, 0) if hopper is self._mounter else (riding, self._lift.wanted & now.left)
-        hopper.hop = Hop(self._stage_at(now.box), now.box, *prices, now.left)
+        if hopper is self._mounter:
+            hopper.hop = Hop(self.stage, now.box, 0.0, 0, now.left, self._lift.needs_catch)
+        else:
+            hopper.hop = Hop(self.stage, now.box, riding, self._lift.wanted & now.left, now.left, False)
         hopper.wait(now.frames)
         return hopper.decide(now.disc, now.left, now.effort)
-
-    def _stage_at(self, box: Body) -> Stage:
-        return self.stage._replace(floor=box.y + box.size / 2, left=box.x, right=box.x)

@@ -22,6 +22,7 @@ from geofriends.sim.rules import FRAMES_PER_SECOND
 
 _HIGH_STEP = 80.0  # px that the rectangle climbs more surely with help
 _AT_FOOT = 70.0  # px
+_DETOUR = 500.0  # frames by which a diamond may take it further from the next meeting
 
 
 def make_share(problem: Problem, lost_seconds: float) -> Share | Failure:
@@ -65,7 +66,7 @@ def _next_job(problem: Problem, prospects: Prospects) -> tuple[list[int], Lift |
     if boost and me == "rectangle":
         ends, floors = prospects.safe_errands(me), prospects.charts[me].floor
         if abs(problem.state.body("circle").x - boost.foot) < _AT_FOOT or not is_let_down:
-            chores = [each for each in chores if each not in ends or floors[ends[each]] > boost.top]
+            chores = [each for each in chores if each not in ends or floors[ends[each].rectangle] > boost.top]
     if chores or not (boost or lifts.leaps):
         return chores, None, prospects.home(me)
     partner = problem.state.body(partner_of(me)).x
@@ -76,11 +77,11 @@ def _next_job(problem: Problem, prospects: Prospects) -> tuple[list[int], Lift |
 
 
 def _chores(prospects: Prospects, me: Character) -> list[int]:
-    """Its own part of the schedule, or else any diamond that it can fetch at no cost to the team."""
+    """Its own part of the schedule, or else any diamond that it can fetch at little cost to the team."""
     planned, safe = prospects.first_errands(me), prospects.safe_errands(me)
-    chart, node = prospects.charts[me], getattr(prospects.start, me)
-    free = [each for each, end in safe.items() if chart.stranded[end] <= chart.stranded[node]]
-    last = [] if prospects.next_meeting else [*safe] or planned
+    soon = prospects.frames_to_meet(prospects.start) + _DETOUR
+    free = [each for each, after in safe.items() if prospects.frames_to_meet(after) < soon]
+    last = [] if prospects.next_meeting else planned
     return ([each for each in planned if each in safe] or free or last)[:ANY_ORDER]
 
 

@@ -94,7 +94,7 @@ class ActWriter:
         chart, node = self._charts[who], getattr(self._parted, who)
         table, self._orders[who] = chart.value_table(self._orders[who], goal, self._lost_frames), []
         if self._acts and isinstance(joint := self._acts[-1], Joint):
-            frames, (circle, rectangle) = float(_values(table)[node, -1]), joint.promised
+            frames, (circle, rectangle) = float(values_of(table)[node, -1]), joint.promised
             joint.promised = (frames, rectangle) if who == "circle" else (circle, frames)
         pilot = Runner(table, self._level, who)
         self._routes[who] += rehearse(pilot, chart.body_at(node), table.stages[-1], ARRIVED)
@@ -127,7 +127,7 @@ class ActWriter:
         yield Marker("meetings", "dots", places, "#7048e8", 6, labels)
 
 
-def _values(table: ValueTable) -> Array:
+def values_of(table: ValueTable) -> Array:
     """By node and stage."""
     values = np.frombuffer(table.values, "<f4").reshape(-1, len(table.stages))
     return np.vstack([np.full((START + 1, len(table.stages)), table.lost_frames), values])
@@ -135,7 +135,7 @@ def _values(table: ValueTable) -> Array:
 
 def _waiting(chart: Chart, mounting: ValueTable, node: int) -> Goal:
     """The circle waits at rest, where the mount is soonest of all places that are no worse to be in."""
-    frames = _values(mounting)[:, 1]
+    frames = values_of(mounting)[:, 1]
     rests = (chart.speed == 0) & (chart.layer == 0) & (frames < mounting.lost_frames / 2)
     nearby = rests & (chart.region == chart.region[node])
     soonest = frames[nearby].min() if nearby.any() else 0.0

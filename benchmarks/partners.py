@@ -1,0 +1,84 @@
+"""How racer fares as one half of a team: beside scripted strangers, and beside another racer.
+
+python benchmarks/partners.py strangers [--runs 3] [--official KIT]
+python benchmarks/partners.py twins WORLD... [--runs 1] [--official KIT]
+
+A stranger has the skill for a level if it wins it with a script for the other half, on any of three seeds.
+"""
+
+import argparse
+from collections import Counter
+from itertools import product
+
+from geofriends.launch.graph.runs import Summary, local_graph, play
+from geofriends.msgs.game import CHARACTERS, Character, Level, Role, partner_of
+from geofriends.sim import load_world, rules
+
+import strangers
+from strangers import HABITS, play_together
+
+
+def run(world: str, level: Level, planners: dict[Role, str], seed: int, kit: str) -> Summary:
+    simulator = {"official": kit, "action_delay": rules.ACTION_DELAY}
+    graph = local_graph(world, level.number, planners, seed, simulator=simulator)
+    try:
+        return play(graph)
+    finally:
+        for host in graph.hosts.values():
+            host.node.stop()
+
+
+def has_skill(name: str, who: Character, level: Level) -> bool:
+    pairs = ({who: HABITS[name], partner_of(who): other} for other in HABITS.values())
+    return any(all(play_together(level, **pair, seed=seed).caught) for pair, seed in product(pairs, range(3)))
+
+
+def beside_strangers(runs: int, kit: str) -> None:
+    won, played = Counter[str](), Counter[str]()
+    for level in load_world("both").playable():
+        for name, who in product(HABITS, CHARACTERS):
+            if has_skill(name, who, level):
+                planners: dict[Role, str] = {who: f"{strangers.__file__}:{name}", partner_of(who): "racer"}
+                results = [run("both", level, planners, seed, kit) for seed in range(runs)]
+                label = f"{name} as the {who}"
+                won[label] += sum(each.completed for each in results)
+                played[label] += runs
+                print(f"level {level.number}, {label}:", *map(outcome, results), flush=True)
+    for label in played:
+        print(f"{label}: {won[label]} of {played[label]} runs completed")
+
+
+def beside_itself(worlds: list[str], runs: int, kit: str) -> None:
+    line_ups: dict[str, dict[Role, str]] = {
+        "racer+racer": dict.fromkeys(CHARACTERS, "racer"),
+        "team": {"both": "racer"},
+    }
+    for world in worlds:
+        results: dict[str, list[Summary]] = {name: [] for name in line_ups}
+        for level in load_world(world).playable():
+            for name, planners in line_ups.items():
+                results[name] += [run(world, level, planners, seed, kit) for seed in range(runs)]
+                print(f"level {level.number}, {name}:", *map(outcome, results[name][-runs:]), flush=True)
+        seconds = {name: sum(each.seconds for each in some) / runs for name, some in results.items()}
+        for name, some in results.items():
+            won, ratio = sum(each.completed for each in some), seconds[name] / seconds["team"]
+            print(
+                f"{world}, {name}: {won} of {len(some)} runs, {seconds[name]:.0f} s, {ratio:.2f} × the team's"
+            )
+
+
+def outcome(result: Summary) -> str:
+    return f"{result.seconds:.1f} s" if result.completed else "lost"
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("partner", choices=["strangers", "twins"])
+    parser.add_argument("worlds", nargs="*", default=["both"])
+    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--official", default="", metavar="KIT")
+    arguments = parser.parse_args()
+    if arguments.partner == "strangers":
+        beside_strangers(arguments.runs, arguments.official)
+    else:
+        beside_itself(arguments.worlds, arguments.runs, arguments.official)
