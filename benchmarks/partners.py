@@ -10,12 +10,12 @@ import argparse
 from collections import Counter
 from itertools import product
 
+import strangers
+from strangers import HABITS, play_together
+
 from geofriends.launch.graph.runs import Summary, local_graph, play
 from geofriends.msgs.game import CHARACTERS, Character, Level, Role, partner_of
 from geofriends.sim import load_world, rules
-
-import strangers
-from strangers import HABITS, play_together
 
 
 def run(world: str, level: Level, planners: dict[Role, str], seed: int, kit: str) -> Summary:

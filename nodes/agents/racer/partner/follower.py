@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from msgspec import Meta, Struct
 
-from geofriends.msgs.agent import Insight, Marker
+from geofriends.msgs.agent import Insight, Marker, PartnerRequest
 from geofriends.msgs.game import MOVES, Character, Level, Move, Role, State, partner_of
 from geofriends.msgs.share import Lift, Share
 from geofriends.nodes.agents.follower import Follower
@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from geofriends.nodes.agents.racer.partner.jobs import Job
     from geofriends.nodes.agents.racer.partner.scene import Scene
     from geofriends.nodes.agents.racer.partner.watch import Watch
+
+_READING = 50  # frames for which a request stands, at least
 
 
 class PartnerParameters(Struct):
@@ -42,10 +44,11 @@ class PartnerFollower(Follower[Share, PartnerParameters]):
         self._twin = route.teamwork and Twin(route.teamwork, level, self._partner)
         self._watch: Watch | None = None
         self._scene: Scene | None = None
+        self._said: tuple[PartnerRequest | None, int] = None, -_READING  # and on which frame
 
     def take_over_from(self, earlier: Follower[Any, Any]) -> None:
         if isinstance(earlier, PartnerFollower):
-            self._watch = earlier._watch
+            self._watch, self._said = earlier._watch, earlier._said
 
     def step(self, state: State) -> Move:
         from geofriends.nodes.agents.racer.partner.scene import Scene
@@ -72,6 +75,8 @@ class PartnerFollower(Follower[Share, PartnerParameters]):
             now = Now(senses.disc, senses.box, left, frames, self.parameters.effort, patience)
             self._scene = self._scene or Scene(now, watch, is_stale=self.route.teamwork is not None)
             move = self._job.step(now, watch)
+            if self._job.request != self._said[0] and state.frame >= self._said[1] + _READING:
+                self._said = self._job.request, state.frame
             self.replan_reason = self._scene.reason_to_plan(now, watch, self._job)
         getattr(senses, me).sent(move)
         return MOVES[me][move]
@@ -79,7 +84,7 @@ class PartnerFollower(Follower[Share, PartnerParameters]):
     def insight(self) -> Insight:
         if self._twin:
             return self._twin.team.insight()
-        request = self._job.request
+        request = self._said[0]
         places = [request.mark] if request and request.mark else []
         markers = (
             [Marker("request", "dots", places, "#e8590c", 9, [request.words])] if request and places else []

@@ -14,7 +14,7 @@ from geofriends.nodes.agents.racer.estimation.estimator import Estimator
 from geofriends.nodes.agents.racer.partner.hops import MISS, Hop, Hopper
 from geofriends.nodes.agents.racer.partner.prospects import Prospects
 from geofriends.nodes.agents.racer.team.acts import values_of
-from geofriends.nodes.agents.racer.team.chart import STUCK, Goal
+from geofriends.nodes.agents.racer.team.chart import Goal
 from geofriends.nodes.agents.racer.team.pair import FLAT, Stage, half_width, standing
 from geofriends.nodes.agents.racer.team.pilots import with_meeting
 from geofriends.nodes.agents.racer.team.roadmap import parked
@@ -128,7 +128,7 @@ class LiftWriter:
         return Goal(home.nodes[rests], (prices - prices.min() - _NEAR).clip(0))
 
     def _leads_on(self, mounts: ValueTable) -> bool:
-        return bool(values_of(mounts)[self._prospects.start.circle, 1] < STUCK)
+        return bool(values_of(mounts)[self._prospects.start.circle, 1] < MISS / 2)
 
     def _mounts(self, bay: Bay, helps: bool) -> ValueTable:
         """Takes the circle onto the rectangle, at rest where it now is."""

@@ -7,7 +7,7 @@ from geofriends.nodes.agents.racer.control.search import Decision
 from geofriends.nodes.agents.racer.partner.hops import MISS, Hop, Hopper
 from geofriends.nodes.agents.racer.partner.jobs import HOLD_STILL, Job
 from geofriends.nodes.agents.racer.partner.watch import Watch, is_down
-from geofriends.nodes.agents.racer.team.pair import FLAT, Stage, gap_above
+from geofriends.nodes.agents.racer.team.pair import FLAT, Stage, gap_above, is_above
 from geofriends.nodes.agents.racer.team.phase import Now
 from geofriends.nodes.agents.racer.team.reflexes import carry
 from geofriends.nodes.agents.racer.team.tracks import LEVEL
@@ -60,7 +60,7 @@ class Rider(Job):
             self.request = PartnerRequest("Slide under me") if hopper.hop.helps else HOLD_STILL
             return decision.move
         if watch.is_riding:
-            self.request = self._wish(now.box)
+            self.request = self._wish(now.box) if is_above(now.disc, now.box) else HOLD_STILL
             return carry(self.stage, now.disc, now.box, now.box.x)[0]
         self.request = self._invitation
         return self.run_errand(now, watch)
