@@ -16,7 +16,8 @@ from geofriends.sim.levels import ledges
 from geofriends.sim.render import egocentric, pixels, scenes, signposts
 
 share_exactly(ledges.fly, ledges.freed, ledges.cell_at, scenes.part, pixels.paint)
-share_exactly(signposts.find_ways, signposts.signpost, signposts.run_up, signposts.nearest, signposts.count)
+share_exactly(signposts.find_ways, signposts.signpost, signposts.take_off)
+share_exactly(signposts.run_up, signposts.nearest, signposts.count)
 share_exactly(egocentric.cast_rays, egocentric.seen_from, egocentric.list_nearest)
 
 

@@ -43,6 +43,8 @@ class Environment(Task):
     def last_states(self) -> list[State]:
         """One for each frame of the last step, with the moves that led to it."""
         self._require_game()
+        if replace(self._states[-1], moves={}) != self.game.state:  # the game was changed by hand
+            self._states = [self.game.state]
         return self._states
 
     def as_action(self, actions: Mapping[Character, int]) -> Any:
@@ -119,8 +121,5 @@ class Environment(Task):
     def _info(self) -> dict[str, Any]:
         level, state = self.conditions, self._states[-1]
         where = {"world": level.world, "level": level.number, "seed": self._seed}
-        return where | {
-            "seconds": state.seconds,
-            "diamonds": sum(state.caught),
-            "completed": all(state.caught),
-        }
+        so_far = {"seconds": state.seconds, "diamonds": sum(state.caught), "completed": self.game.completed}
+        return where | so_far

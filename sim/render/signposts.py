@@ -11,6 +11,7 @@ from geofriends.sim import rules
 from geofriends.sim.levels.ledges import (
     ACCELERATION,
     CATCH,
+    CELL_HEIGHT,
     CELL_WIDTH,
     COST,
     END,
@@ -18,6 +19,7 @@ from geofriends.sim.levels.ledges import (
     KNOWN_DIAMONDS,
     LAST,
     REACH,
+    SOLID,
     START,
     VX,
     VY,
@@ -26,6 +28,7 @@ from geofriends.sim.levels.ledges import (
     Run,
     X,
     Y,
+    cell_at,
     fly,
     map_ledges,
 )
@@ -98,10 +101,11 @@ def read_all(
             solved[game, 0], solved[game, 1] = level, left
             find_ways(spots, hops, left, ways[game])
         ledges, body = Ledges(atlas.cells[level], spots, hops), bodies[game, atlas.character]
-        sole = (
-            (float(body[4]) - rules.MIN_SIDE) / 2 if atlas.character else 0.0
-        )  # the map's rectangle lies flat
-        sign = signpost(ledges, ways[game], diamonds, left, is_left[game], body, sole)
+        # The map's rectangle lies flat. The real one may stand on either side, whatever its height says.
+        longest = max(body[4], rules.RECTANGLE_AREA / body[4]) if atlas.character else rules.MIN_SIDE
+        sign = signpost(
+            ledges, ways[game], diamonds, left, is_left[game], body, (longest - rules.MIN_SIDE) / 2
+        )
         for field in range(len(sign)):
             signs[game, field] = sign[field]
 
@@ -131,67 +135,55 @@ def find_ways(spots: Array, hops: Array, left: int, ways: Array) -> None:
 
 
 def signpost(
-    ledges: Ledges, ways: Array, diamonds: Array, left: int, is_left: Array, body: Array, sole: float
+    ledges: Ledges, ways: Array, diamonds: Array, left: int, is_left: Array, body: Array, sink: float
 ) -> Signpost:
+    """The body may stand with its centre up to `sink` px above a spot."""
     (cells, spots, hops), x, y = ledges, float(body[0]), float(body[1])
-    spot, ms, catch, vx = fly(cells, diamonds[:KNOWN_DIAMONDS], x, y + sole, float(body[2]), float(body[3]))
-    catch, lost = catch & left, left & ~catch
-    room_left = room_right = 0.0
-    best, rest, until = -1, float(_NO_WAY), 0.0
+    low = y
+    while low < y + sink and cell_at(cells, x, low + CELL_HEIGHT) != SOLID:
+        low += CELL_HEIGHT
+    spot, ms, catch, vx = fly(cells, diamonds[:KNOWN_DIAMONDS], x, low, float(body[2]), float(body[3]))
+    catch, lost, best, run_up_ms, room_left, room_right = catch & left, left & ~catch, -1, 0.0, 0.0, 0.0
     if spot >= 0:
         if ms:
             x, y = float(spots[spot, X]), float(spots[spot, Y])
         first, last = spots[spot, FIRST], spots[spot, LAST]
         room_left = x - spots[spot, X] + (spot - first) * CELL_WIDTH
         room_right, lost = (last - first) * CELL_WIDTH - room_left, lost & ~spots[spot, REACH]
-        dearest = ways[spot, _TO_GO] + _DETOUR_MS
-        for i in range(first, last + 1):
-            if ways[i, _BY_HOP] + abs(i - spot) * _MS_A_SPOT < min(dearest, _NO_WAY):
-                by_it = ways[i, _BY_HOP] + run_up(
-                    (i - first) * CELL_WIDTH - room_left, vx, float(ways[i, _HOP_VX])
-                )
-                if by_it < rest:
-                    best, rest, until = ways[i, _HOP], by_it, by_it - ways[i, _BY_HOP]
+        best, run_up_ms = take_off(ways, first, last, spot, room_left, vx)
     if best >= 0:
-        start, end, vx, vy = (
-            spots[hops[best, START]],
-            spots[hops[best, END]],
-            float(hops[best, VX]),
-            float(hops[best, VY]),
-        )
-        to_x, end_x, end_y = start[X] - x, float(end[X] - start[X]), float(end[Y] - start[Y])
+        hop, rest = hops[ways[best, _HOP]], ways[best, _BY_HOP] + run_up_ms
+        start, end = spots[best], spots[hop[END]]
+        way = start[X] - x, float(hop[VX]), float(hop[VY]), float(end[X] - start[X]), float(end[Y] - start[Y])
     else:  # it knows no way, and points straight at the nearest diamond
-        to_x, end_y = nearest(diamonds, is_left, x, y)
-        vx, vy, end_x, rest = (
-            0.0,
-            -rules.jump_speed(rules.CIRCLE_RADIUS),
-            0.0,
-            run_up(abs(to_x) + abs(end_y), 0.0, 0.0),
-        )
-    flight = ms / 1000, 1.0 if catch else 0.0, x - body[0], y - body[1], room_left, room_right
-    return Signpost(
-        (ms + (0.0 if catch else rest)) / 1000,
-        float(count(lost)),
-        *flight,
-        until / 1000,
-        to_x,
-        vx,
-        vy,
-        end_x,
-        end_y,
-    )
+        dx, dy = nearest(diamonds, is_left, x, y)
+        way = dx, 0.0, -rules.jump_speed(rules.CIRCLE_RADIUS), 0.0, dy
+        rest = run_up(abs(dx) + abs(dy), 0.0, 0.0)
+    outlook = (ms + (0.0 if catch else rest)) / 1000, float(count(lost))
+    flight = ms / 1000, 1.0 if catch else 0.0, x - body[0], y - body[1]
+    return Signpost(*outlook, *flight, room_left, room_right, run_up_ms / 1000, *way)
+
+
+def take_off(ways: Array, first: int, last: int, spot: int, along: float, vx: float) -> tuple[int, float]:
+    """The ledge's best spot to hop from, or −1, and the ms of the run-up. It is `along` px from the first."""
+    best, least, run_up_ms = -1, math.inf, 0.0
+    dearest = min(ways[spot, _TO_GO] + _DETOUR_MS, _NO_WAY)
+    for i in range(first, last + 1):
+        if ways[i, _BY_HOP] + abs(i - spot) * _MS_A_SPOT < dearest:
+            ms = run_up((i - first) * CELL_WIDTH - along, vx, float(ways[i, _HOP_VX]))
+            if ways[i, _BY_HOP] + ms < least:
+                best, least, run_up_ms = i, ways[i, _BY_HOP] + ms, ms
+    return best, run_up_ms
 
 
 def run_up(distance: float, speed: float, final_speed: float) -> float:
     """The fewest ms in which it gets there with that speed: it speeds up one way, and then the other."""
     way = 1.0 if 2 * ACCELERATION * distance > (speed + final_speed) * abs(final_speed - speed) else -1.0
-    peak = math.sqrt(
-        max(way * ACCELERATION * distance + (speed * speed + final_speed * final_speed) / 2, 0.0)
-    )
+    mean_square = (speed * speed + final_speed * final_speed) / 2
+    peak = math.sqrt(max(way * ACCELERATION * distance + mean_square, 0.0))
     excess = max(peak - _TOP_SPEED, 0.0)
-    return (2 * peak - way * (speed + final_speed) + excess * excess * (1 / _TOP_SPEED)) * (
-        1000 / ACCELERATION
-    )
+    change = 2 * peak - way * (speed + final_speed) + excess * excess * (1 / _TOP_SPEED)
+    return change * (1000 / ACCELERATION)
 
 
 def nearest(diamonds: Array, is_left: Array, x: float, y: float) -> tuple[float, float]:

@@ -35,6 +35,15 @@ def test_racer_advises_after_a_learners_own_moves(tmp_path):
         assert completed and MOVES["circle"].index("jump") in actions
 
 
+def test_a_teacher_sees_a_character_that_was_placed_by_hand(tmp_path):
+    env = gymnasium.make("geofriends/Circle-v0", world=write_world(tmp_path / "w.xml", circle=(700, 720)))
+    teacher = Teacher(env, "rrt")
+    env.reset(seed=0)
+    before = teacher.action()
+    env.game.place("circle", 1190, 720)
+    assert (before, teacher.action()) == (2, 1)
+
+
 def test_a_partner_plays_the_other_character_also_in_a_copy(tmp_path):
     world = write_world(tmp_path / "w.xml", circle=(700, 720), rectangle=(200, 710), time_limit=8)
     alone, env = (gymnasium.make("geofriends/Rectangle-v0", world=world, partner=e) for e in (None, "rrt"))

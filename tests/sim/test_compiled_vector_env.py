@@ -163,6 +163,14 @@ def test_the_signpost_leaves_a_one_way_drop_for_last():
     assert view(level(shelf, start=(860, 260), diamonds=(near, far)))["hop_x"] < 0
 
 
+@pytest.mark.parametrize(("y", "height", "angle"), [(664, 192, 0), (734, 192, 1.57), (664, 52, 1.57)])
+def test_the_rectangle_has_its_signpost_on_any_side(y, height, angle):
+    flat = replace(level(), starts={"rectangle": (300, 710)})
+    state = Game(flat).place("rectangle", 300, y, height=height, angle=angle)
+    seen = dict(zip(COLUMNS, Observer("egocentric", [flat], "rectangle").observe(state), strict=True))
+    assert (seen["flight_seconds"], seen["lost"]) == (0, 0) and seen["hop_x"] > 0
+
+
 def test_pixels_show_each_thing_in_its_channel():
     both = Level(
         starts={"circle": (200, 712), "rectangle": (600, 710)},
