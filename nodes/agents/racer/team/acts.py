@@ -24,7 +24,7 @@ _EAGERNESS = 2.0  # how much a frame of the mount outweighs a frame on the way t
 _MOUNT_DOUBT = 20.0  # frames added to the table's mounts, so that the pilot prefers a real one
 _UNFINISHED = 200.0  # frames to go
 _SPARE = 100.0  # frames that the rectangle must have in hand to get out of the way
-_IN_THE_WAY, _ELBOW_ROOM = 1500.0, 170.0  # frames, and px between the rectangle and the circle's route
+_IN_THE_WAY, _ELBOW_ROOM = 1500.0, 220.0  # frames, and px between the rectangle and the circle's route
 _COLORS = {"circle": "#e8a200", "rectangle": "#2b8a3e"}
 
 

@@ -6,12 +6,14 @@ import numpy as np
 
 from geofriends.msgs.game import Character, Level
 from geofriends.msgs.team import Errands, Track
+from geofriends.nodes.agents.racer.model import GRACE
 from geofriends.nodes.agents.racer.planning.value_table import ROUTE_STEP
 from geofriends.nodes.agents.racer.team.approach import Partner
 from geofriends.nodes.agents.racer.team.pair import FLAT, Stage, gap_above, half_width
 from geofriends.nodes.agents.racer.team.phase import Now, Phase, brake
 from geofriends.nodes.agents.racer.team.pilots import CircleRunner, RectangleRunner, Runner, coasting
 from geofriends.nodes.agents.racer.team.reflexes import receive
+from geofriends.nodes.agents.racer.team.tracks import FLAT_REACH
 from geofriends.nodes.agents.racer.team.traffic import RightOfWay
 from geofriends.sim.compiled.world import DOWN, NONE, Array
 from geofriends.sim.physics.polygon import BOUNCE
@@ -78,7 +80,10 @@ class Apart(Phase):
             return receive(self._stage_on(way.track), disc, box, box.x, (way.track.left, way.track.right))
         has_room = abs(disc.x - box.x) > half_width(box) + disc.size + _ELBOW_ROOM or gap_above(disc, box) > 0
         lies_low = (waits and way.can_nudge) or (has_room and (waits or self.lies_low))
-        return brake(box.vx) or (DOWN if lies_low and box.size > FLAT + 1 else NONE)
+        is_falling_by = (
+            disc.aloft > GRACE and half_width(box) < abs(disc.x - box.x) < FLAT_REACH + 2 * disc.size
+        )
+        return brake(box.vx) or (DOWN if lies_low and not is_falling_by and box.size > FLAT + 1 else NONE)
 
     def _stage_on(self, track: Track) -> Stage:
         return self._stage._replace(floor=track.floor, left=track.left, right=track.right)
@@ -119,10 +124,9 @@ class Apart(Phase):
 
     def _check(self, who: Character, runner: Runner, now: Now) -> None:
         """When one is in trouble, its partner first catches what it can alone, and then the phase fails."""
-        trouble = runner.trouble(now.patience)
-        is_calm = abs(now.disc.vy) < BOUNCE or runner.trouble(
-            2 * now.patience
-        )  # a new plan would spoil a jump
+        is_in_the_way = self._rest is not None and abs(now.box.x - now.disc.x) < HAILING
+        trouble = runner.trouble(now.patience / 2 if is_in_the_way else now.patience)
+        is_calm = abs(now.disc.vy) < BOUNCE or runner.trouble(2 * now.patience)  # a plan would spoil a jump
         if not trouble or now.disc.aloft > 2 or not is_calm or self.failure:
             return
         circle, rectangle = self.spares

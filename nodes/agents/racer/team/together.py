@@ -130,8 +130,8 @@ class Together(Phase):
         launched = 0 if script is None else script["launched"]
         if 0 < launched <= GRACE:
             return  # the sensors say least about a take-off or a first knock
-        is_flying = self._bay != NOWHERE and disc.aloft > GRACE and not is_above(disc, now.box)
-        must_catch = is_flying and (script is not None or self._rides)
+        is_flying = self._bay != NOWHERE and disc.aloft > GRACE
+        must_catch = is_flying and (launched or (self._rides and not is_above(disc, now.box)))
         aim = self._aim(now, 0.0 if must_catch else MISS)
         slack = _BAR if script is not None or expected < 2 * ARRIVED else expected
         is_bound = must_catch or (script is not None and launched and not script["landing"])

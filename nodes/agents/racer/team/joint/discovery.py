@@ -1,6 +1,7 @@
 """Finds a level's meetings: tries random scripts, and has the follower's search make the best ones sure."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache
@@ -18,7 +19,6 @@ from geofriends.sim.compiled.world import Body
 
 _NEIGHBOURHOOD = 200.0  # px within which one start is kept
 _ROUNDS, _EFFORT = 3, 12_000  # searches and frames of the model for each, at the least
-_WORTH = 300.0  # frames that a diamond on the way saves
 _JITTER = 3.0  # px by which each search's start differs
 _LIKELY, _SURE = 0.5 * MISS, 0.3 * MISS  # the price of a script's misses at most, and less than that if sure
 
@@ -55,16 +55,19 @@ class Discovery:
         return found
 
     def _sure_ones(self, stage: Stage, finds: Iterator[tuple[Meeting, Place]]) -> Iterator[Meeting]:
-        """The best first. One is passed over if others do all that it does, and end in the same place."""
-        done: set[object] = set()
+        """The best first. One is passed over if others do all that it does as quickly, and end alike."""
+        prices: dict[object, float] = defaultdict(lambda: math.inf)
         for lucky, place in sorted(
-            finds, key=lambda find: find[0].price - _WORTH * find[0].caught.bit_count()
+            finds, key=lambda find: find[0].price / max(find[0].caught.bit_count(), 1)
         ):
-            deeds = {(place, i) for i in members(lucky.caught)} or {
+            deeds = [(place, i) for i in members(lucky.caught)] or [
                 (place, -1, lucky.box.x // _NEIGHBOURHOOD)
-            }
-            if not deeds <= done and (meeting := self._make_sure(stage, lucky, place)):
-                done.update(deeds)
+            ]
+            each = lucky.price / len(deeds)
+            if any(each < prices[deed] for deed in deeds) and (
+                meeting := self._make_sure(stage, lucky, place)
+            ):
+                prices.update({deed: min(prices[deed], meeting.price / len(deeds)) for deed in deeds})
                 yield meeting
 
     def _explore(
