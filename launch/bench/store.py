@@ -34,7 +34,17 @@ class Store:
             fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             raise UserError(f"another benchmark or game is writing to {folder}") from None
-        self._settings, stored = settings_of(jobs, scoring, folder), read_settings(folder)
+        self._jobs, self._scoring = jobs, scoring
+        self._open()
+
+    def reopen(self) -> None:
+        """Takes the folder as it is now, and keeps the lock."""
+        self._file.close()
+        self._open()
+
+    def _open(self) -> None:
+        folder, jobs = self.folder, self._jobs
+        self._settings, stored = settings_of(jobs, self._scoring, folder), read_settings(folder)
         if not stored and (found := [name for name in _OURS if os.path.lexists(folder / name)]):
             raise UserError(
                 f"{folder} has a {found[0]}, but no benchmark's settings.json; choose another --out"

@@ -1,6 +1,9 @@
 """The folder of `gf play --out`: a benchmark's, with a participant in every row and a log of every run."""
 
+import contextlib
 import itertools
+import logging
+import time
 import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,16 +17,18 @@ from geofriends.msgs.errors import UserError
 from geofriends.sim.rules import BONUS, DIAMOND_VALUE
 
 _LONGEST_NAME = 40
+_RETRY = 0.5  # seconds
+_log = logging.getLogger("gf play")
 
 
 class Study:
     """One participant's part of it."""
 
     def __init__(self, folder: Path, participant: str, jobs: Sequence[Job]) -> None:
-        self._folder, self._jobs, self.participant = folder, jobs, _tidied(participant)
+        self._folder, self.participant = folder, _tidied(participant)
         for job in jobs:
             job.lost.participant = self.participant
-        self._store = self._open()
+        self._store = Store(folder, jobs, Scoring(BONUS, DIAMOND_VALUE))
         known = {person_of(row.participant): row.participant for row in self._store.rows.values()}
         if (other := known.get(person_of(self.participant), self.participant)) != self.participant:
             raise UserError(
@@ -46,20 +51,22 @@ class Study:
         return path
 
     def add(self, row: Row) -> None:
-        try:
-            self._store.add(row, b"")
-        except (
-            UserError
-        ):  # a spreadsheet may have saved the file meanwhile, and a person's run cannot be made again
-            self.close()
-            self._store = self._open()
-            self._store.add(row, b"")
+        """A person's run cannot be made again, so it waits for a spoilt sheet or a full disk to be mended."""
+        with contextlib.suppress(UserError, OSError):  # a spreadsheet may have saved the file meanwhile
+            return self._store.add(row, b"")
+        told = ""
+        while True:
+            try:
+                self._store.reopen()
+                return self._store.add(row, b"")
+            except (UserError, OSError) as error:
+                if str(error) != told:
+                    _log.warning("%s; the level's row will be added as soon as that is mended", error)
+                told = str(error)
+            time.sleep(_RETRY)
 
     def close(self) -> None:
         self._store.close()
-
-    def _open(self) -> Store:
-        return Store(self._folder, self._jobs, Scoring(BONUS, DIAMOND_VALUE))
 
 
 def _tidied(participant: str) -> str:
