@@ -49,4 +49,6 @@ def play_all(
                     log.unlink(missing_ok=True)
                 raise
     finally:
+        if study and (left := [job for job in jobs if not study.row_of(job)]):
+            _log.info("the same command goes on from level %d", left[0].lost.level)
         sitting.close()

@@ -85,7 +85,8 @@ def test_a_participant_plays_with_an_agent_through_pauses_a_crash_and_a_second_s
     (trap := tmp_path / "trap").touch()
     gate.unlink()
     expect(other.locator("#heading")).to_have_text("The game has stopped")
-    assert "caught in the trap" in game.finish().splitlines()[-1]
+    *_, advice, cause = game.finish().splitlines()
+    assert "caught in the trap" in cause and "goes on from level 2" in advice
     assert all_ended(nodes)
     trap.unlink()
 
@@ -167,6 +168,21 @@ def test_odd_names_and_a_sheet_that_is_saved_meanwhile_lose_no_row(tmp_path):
     for name in ("", " - ", "P\u200b01", "x" * 41):
         with pytest.raises(UserError, match="visible characters"):
             study_of(name)
+
+
+def test_a_row_waits_for_a_spoilt_sheet_to_be_mended(tmp_path, monkeypatch, caplog):
+    jobs, sheet = make_jobs(["circle"], [1, 2], [], [0], {}, with_people=True), tmp_path / "runs.csv"
+    with contextlib.closing(Study(tmp_path, "P01", jobs)) as study:
+        study.add(jobs[0].lost)
+        good = sheet.read_text()
+        (draft := tmp_path / "draft").write_text(good.replace(",", ";").replace(".0", ",0"))
+        draft.replace(sheet)
+        saves = iter([sheet.read_text(), good])  # one in each wait
+        monkeypatch.setattr("time.sleep", lambda _: sheet.write_text(next(saves)))
+        study.add(jobs[1].lost)
+    (warning,) = caplog.messages
+    assert "save it with a decimal point" in warning
+    assert [row.level for row in Folder.read(tmp_path).rows.values()] == [1, 2]
 
 
 def test_a_study_keeps_its_conditions_apart_and_takes_no_benchmark(tmp_path):
