@@ -11,7 +11,7 @@ _AS_WRITTEN = ("description", "starts", "diamonds", "obstacles", "time_limit")
 
 class LevelFile:
     def __init__(self) -> None:
-        self.saves = 0
+        self.saves = 0  # that could be played
         self.error = ""  # why the level cannot be played as it was last saved
         self._path: Path | None = None
         self._read = self._seen = self._stamp()
@@ -27,12 +27,12 @@ class LevelFile:
         if self._seen != before or self._seen == self._read or not self._path:
             return False
         self._read, self.error = self._seen, ""
-        self.saves += 1
         try:
             saved = load_world(self._path).level(level.number)
         except LevelError as error:
             self.error = str(error)
             return False
+        self.saves += 1
         return any(getattr(saved, name) != getattr(level, name) for name in _AS_WRITTEN)
 
     def _stamp(self) -> tuple[int, int] | None:

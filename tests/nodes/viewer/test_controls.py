@@ -103,6 +103,9 @@ def test_a_level_is_typed_beside_its_page_and_the_last_planner_chosen_plays(gf, 
     (gate := tmp_path / "gate").touch()  # the next plan takes until it is gone
     path.write_text("<Levels><Level1>")
     expect(page.locator("#health")).to_contain_text("The saved level cannot be played")
+    page.select_option("#speed", "2")  # its answer comes after that of any question about the save
+    expect(page.locator("#speed")).not_to_have_class("pending")
+    expect(page.locator("#level option")).to_have_text(["level 1"])
     write_world(path, circle=(200, 720), diamonds=[(500, 720), (900, 720)])
     path.write_text(re.sub("<Level1>(.*)</Level1>", r"\g<0><Level2>\1</Level2>", path.read_text()))
     expect(page.locator("#diamonds")).to_have_text("0 / 2")
