@@ -20,8 +20,9 @@ _ON_RESULTS = (
 )
 _ON_DIFFERENCES = (
     "Agents are paired by level and seed. A total is about these levels, and the line per level is "
-    "about others like them. The p-values are two-sided, and not corrected for their number."
+    "about others like them."
 )
+_ON_TESTS = "The p-values are two-sided, and not corrected for their number."
 _ON_PEOPLE = (
     "Where people played, they are the sample: each counts once on a level, with the mean of their runs, "
     "and once in a total. One person alone gives no interval for a mean."
@@ -48,8 +49,10 @@ def document(
             rows = [_difference(each, levels) for each in compared if isinstance(each.level, int)]
             sums = [_difference(each, levels) for each in compared if isinstance(each.level, str)]
             tables.append(Table(title, _DIFFERENCES, rows, sums))
-    method = [_ON_RESULTS, _ON_DIFFERENCES] if differences else [_ON_RESULTS]
-    method += [_ON_PEOPLE] if any(line.people for line in lines) else []
+    people = {line.player for line in lines if line.people}
+    of_agents = any(not {each.player, each.baseline} & people for each in differences)
+    applies = {_ON_RESULTS: True, _ON_DIFFERENCES: of_agents, _ON_PEOPLE: people, _ON_TESTS: differences}
+    method = [text for text in applies if applies[text]]
     return Document(tables, [*method, *notes], list(map(_outcome, worst)))
 
 

@@ -309,7 +309,7 @@ def test_more_runs_by_the_same_people_narrow_no_interval(tmp_path, found, said):
     assert found("result", study(tmp_path / "one", {"P01": [5.0, 6.0]}, 9))[-1]["seconds"]["interval"] is None
 
 
-def test_people_are_paired_with_themselves_or_compared_as_groups_also_with_agents(tmp_path, found):
+def test_people_are_paired_with_themselves_or_compared_as_groups_also_with_agents(tmp_path, found, said):
     before = {f"P{n:02}": [2.0 + n, 3.0 + n] for n in range(12)}
     after = {f"p{n}": [1.0 + n, 2.5 + n] for n in range(13)}
     folders = study(tmp_path / "a", before), study(tmp_path / "b", after, rounds=3)
@@ -329,3 +329,5 @@ def test_people_are_paired_with_themselves_or_compared_as_groups_also_with_agent
     *_, agent = found("difference", folders[0], folder(tmp_path / "d", [[2.0] * 10] * 2))
     assert (agent["player"], agent["pairs"], agent["seconds"]["mean"]) == ("rrt", 0, -12)
     assert agent["seconds"]["interval"][1] < 0
+    assert "paired by level and seed" not in said(folders[0], tmp_path / "d")
+    assert "paired by level and seed" in said(tmp_path / "d", folder(tmp_path / "e", [[3.0] * 10] * 2))
