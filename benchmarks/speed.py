@@ -1,7 +1,7 @@
 """Each speed figure beside its baseline, measured in turns in the same run. Use a quiet machine.
 
 python benchmarks/speed.py [step graph official start jobs realtime decision idle memory]
-python benchmarks/speed.py release FOLDER SEEDS WORLD...
+python benchmarks/speed.py release OTHER_GF SEEDS WORLD...
 """
 
 import contextlib
@@ -195,19 +195,19 @@ def memory() -> None:
         print(f"resident MB after a level with {planner}: {sizes}")
 
 
-def release(folder: str, seeds: str, *worlds: str) -> None:
-    """`gf bench` of racer, against the release whose `geofriends` package is in `folder`."""
+def release(other_gf: str, seeds: str, *worlds: str) -> None:
+    """The processor time of `gf bench` with racer, against the `gf` program of another installation."""
 
-    def bench(name: str, environment: dict[str, str]) -> float:
+    def bench(name: str, *program: str) -> float:
         def rows(*words: str) -> list[dict]:
-            command = [*GF, "bench", *worlds, "--planner", "racer", "--jobs", "1", "--json", *words]
-            return list(map(json.loads, subprocess.check_output(command, env=environment).splitlines()))
+            command = [*program, "bench", *worlds, "--planner", "racer", "--jobs", "1", "--json", *words]
+            return list(map(json.loads, subprocess.check_output(command).splitlines()))
 
         rows("--level", "1", "--runs", "1")  # compiles
-        before, started = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
+        before = resource.getrusage(resource.RUSAGE_CHILDREN)
         runs = rows("--runs", seeds)
-        seconds, after = time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN)
-        print(f"{name}: {seconds:.1f} s, of which {sum(after[:2]) - sum(before[:2]):.1f} on a processor")
+        seconds = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - sum(before[:2])
+        print(f"{name}: {seconds:.1f} s on a processor")
         for world in dict.fromkeys(run["world"] for run in runs):
             played = [run for run in runs if run["world"] == world]
             total = sum(run["seconds"] for run in played) / len({run["seed"] for run in played})
@@ -216,9 +216,9 @@ def release(folder: str, seeds: str, *worlds: str) -> None:
         return seconds
 
     compare(
-        "gf bench with racer, seconds",
-        lambda: bench("this code", dict(os.environ)),
-        lambda: bench("the release", os.environ | {"PYTHONPATH": folder}),
+        "gf bench with racer, processor seconds",
+        lambda: bench("this code", *GF),
+        lambda: bench("the other", other_gf),
         turns=1,
     )
 

@@ -30,7 +30,8 @@ _RETRIES = 3
 _WAY_OUT = 60  # frames of pushing the other way
 _RETRY_PRICE = 50  # frames, so that a manoeuvre that gets out by itself is preferred
 _SHIFT, _SPEED_ERROR = 1.5, 3.0  # px and px/s by which a disturbance moves a start
-_SPIN_ERROR = 0.1  # the share by which it changes a box's spin, which no sensor gives
+# No sensor gives a box's pose. A disturbance changes its spin by a share, and a catch in a tumble by radians.
+_SPIN_ERROR, _ANGLE_ERROR = 0.1, 0.15
 
 
 class Manoeuvre(NamedTuple):
@@ -133,7 +134,8 @@ def roll_out(world: World, start: Body, manoeuvre: Manoeuvre, disturbance: float
         before, body = body, step(world, body, move, disturbance)
         frame += 1
         rough += body.aloft > 0
-        found = touched(world, body, wanted & ~caught)
+        askew = _ANGLE_ERROR * disturbance if abs(body.spin) > _CALM_SPIN else 0.0
+        found = touched(world, Body(*body[:4], body.angle + askew, *body[5:]), wanted & ~caught)
         if found:
             caught, caught_at = caught | found, frame
             if caught == wanted:

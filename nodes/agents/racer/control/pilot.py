@@ -22,11 +22,7 @@ _VARIANTS = 16
 _SHIFT = 7  # frames
 _PERIOD, _FLYING_PERIOD = 4, 10  # frames between searches while all goes as foreseen
 _FLYING = 20  # frames aloft
-_OFF_VX, _OFF_VY, _OFF_SPIN = (
-    6.0,
-    45.0,
-    0.2,
-)  # surprises in px/s and rad/s, beyond those of a rolling circle's hops
+_OFF_VX, _OFF_VY, _OFF_SPIN = 6.0, 45.0, 0.2  # surprises in px/s and rad/s, beyond a rolling circle's hops
 _ESCAPES, _ESCAPE_FRAMES = 3, (15, 60)
 
 
@@ -92,9 +88,8 @@ class Pilot:
         The table can promise a sure jump from a node that no real moves bring the character to.
         """
         ledges, sole = self.lattice.ledges, body.y + (body.size if self.world.is_circle else body.size / 2)
-        self.table.values[self.lattice.nodes.reshape(len(ledges), -1)[abs(ledges - sole).argmin()], 1:] += (
-            frames
-        )
+        nodes = self.lattice.nodes.reshape(len(ledges), -1)[abs(ledges - sole).argmin()]
+        self.table.values[nodes, 1:] += frames
 
     def price(self, body: Body, wanted: int, manoeuvre: Manoeuvre) -> float:
         """The expected frames to finish by way of one manoeuvre. It changes nothing."""
@@ -106,11 +101,9 @@ class Pilot:
             return False
         if self.world.is_circle and body.aloft == 0 and body.vy < -BOUNCE:
             return False  # a bounce is a chance to jump
-        guess = self._foreseen[0]
+        vx, vy, _, spin = self._foreseen[0][2:6]
         return (
-            abs(body.vx - guess.vx) < _OFF_VX
-            and abs(body.vy - guess.vy) < _OFF_VY
-            and abs(body.spin - guess.spin) < _OFF_SPIN
+            abs(body.vx - vx) < _OFF_VX and abs(body.vy - vy) < _OFF_VY and abs(body.spin - spin) < _OFF_SPIN
         )
 
     def _search(
@@ -145,8 +138,7 @@ def _propose(playing: Array, held: int, repertoire: Array, pool: Array, draws: A
         for field in range(len(row)):
             row[field] = source[field]
         if -count <= k < 0:  # one of the repertoire, begun on a frame between this search and the next
-            row[2], row[3] = row[0], row[1]
-            row[0], row[1] = held, 1 + int(draws[i] * (_PERIOD - 1))
+            row[0], row[1], row[2], row[3] = held, 1 + int(draws[i] * (_PERIOD - 1)), row[0], row[1]
         elif 0 <= k < len(_SWAPPED):
             for field in _SWAPPED[k]:
                 row[field] = fresh[field]
@@ -154,8 +146,7 @@ def _propose(playing: Array, held: int, repertoire: Array, pool: Array, draws: A
             switch = 1 if k % 3 == 1 else 3
             row[switch] = max(row[switch] + int(draws[i] * (2 * _SHIFT + 1)) - _SHIFT, 0)
         elif 0 <= k < _VARIANTS:
-            row[2], row[3] = row[0], row[1]
-            row[0], row[1] = fresh[0], 1 + fresh[1] // 4
+            row[0], row[1], row[2], row[3] = fresh[0], 1 + fresh[1] // 4, row[0], row[1]
     for i in range(2, len(rows) - _FRESH * 2 // 3):  # most of the random ones stay last
         other = 1 + int(draws[-i] * i)
         for field in range(rows.shape[1]):

@@ -26,7 +26,6 @@ _ROUGH_WORK = 4  # a tumbling box costs this many more frames of effort
 _DROP_REACH = 150.0  # px
 _LATE_PRICE = 1500.0  # frames, for running out of time
 _DOUBT = 0.2  # the share by which a time to finish may be wrong
-_LEARNING_RATE = 0.5  # of a value's shortfall, each search
 _MOST_LEARNT = 20.0  # frames of shortfall
 
 S = TypeVar("S")
@@ -169,4 +168,4 @@ def learn(world: World, lattice: Lattice, table: Table, body: Body, stage: int, 
     for which in range(CORNERS if settled and excess > 0 else 0):
         key, weight = corner(lattice, cell, which)
         if weight > 0 and lattice.nodes[key] > 0:
-            table.values[lattice.nodes[key], stage] += _LEARNING_RATE * weight * excess
+            table.values[lattice.nodes[key], stage] += weight * excess

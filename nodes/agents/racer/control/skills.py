@@ -8,7 +8,7 @@ from geofriends.sim.compiled.world import DOWN, LEFT, NONE, RIGHT, UP, Body, Wor
 from geofriends.sim.rules import DT, MIN_SIDE, MORPH_STEP, RECTANGLE_AREA
 
 _SHORTEST_SIDE = 50.4  # px; plain morphs from the square stop at 52
-_TUMBLING = 0.2  # rad/s
+_TUMBLING, _FALLING = 0.2, 25.0  # rad/s and px/s
 _ABOVE, _SUNK = 8.0, 30.0  # px over and under a ledge within which a drop goes on
 _THINNEST = 52.0  # px
 _PLAY_SHARE = 0.2  # of a gap's spare width: how far off its middle the box may stop
@@ -27,8 +27,8 @@ def brake(body: Body) -> int:
 
 @inner
 def is_tumbling(body: Body) -> bool:
-    """Whether it spins just after a bounce, or on its way to being upside down."""
-    return abs(body.spin) > _TUMBLING and (body.vy < 0 or body.turns != UPRIGHT)
+    """Whether it spins, and is not merely tipping over an edge."""
+    return abs(body.spin) > _TUMBLING and (not 0 <= body.vy < _FALLING or body.turns != UPRIGHT)
 
 
 @inner

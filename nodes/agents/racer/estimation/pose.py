@@ -23,7 +23,7 @@ _SUNK, _SUNK_SCALE = 0.12, 0.3  # px of overlap that is expected, and px more th
 # Surprisal is negative log likelihood. The residual is a decaying sum of the best particle's surprisal.
 _INJECTED_SURPRISAL, _LEAST_INJECTED_SURPRISAL, _FLAT_SURPRISAL = 5.0, 0.2, 1.0
 _MISS_SURPRISAL, _SUNK_SURPRISAL, _TIE = 1.5, 3.0, 1e-3
-_REFUSED_SURPRISAL, _STRAY_SURPRISAL = 1.0, 4.0  # the second is for each radian
+_REFUSED_SURPRISAL, _STRAY_SURPRISAL = 1.0, 0.5  # the second is for each radian
 _RESIDUAL_KEPT, _MOST_RESIDUAL = 0.9, 10.0
 _UNSUPPORTED = 0.3  # the misfit of a first pose that rests on nothing
 

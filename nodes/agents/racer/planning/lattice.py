@@ -55,7 +55,7 @@ def build_lattice(world: World, spacing: float, size: float) -> Lattice:
 
 
 @inner
-def morphs_to_next(lattice: Lattice, height: float, morph: int) -> int:
+def morphs_to(lattice: Lattice, height: float, morph: int) -> int:
     """How many morphs take the rectangle to the next of the lattice's heights; 0 if there is none."""
     for i in range(len(lattice.sizes) - 1):
         other = lattice.sizes[i if morph == UP else len(lattice.sizes) - 2 - i]

@@ -27,7 +27,7 @@ from geofriends.sim.rules import FRAMES_PER_SECOND
 
 SPACING = {"circle": 12.0, "rectangle": 16.0}  # px
 _TRIALS = 200
-_TOLERANCE = 2.0  # frames
+_TOLERANCE = 3.0  # frames
 _DISAPPOINTING = 1.05  # times the frames that were hoped for: then a closer look needs new values
 _PERSISTENCE = 8  # times the price of a diamond, in a level that would otherwise not be worth finishing
 _LONGEST_ROUTE, ROUTE_STEP, _REHEARSAL_PATIENCE = 10_000, 5, 600  # frames
