@@ -243,7 +243,8 @@ def test_it_does_not_linger_for_ever_where_the_table_promises_too_much():
     game = Game(LEVELS["needs a second jump"])
     follower = follower_for(game)
     lattice, values = follower._pilot.lattice, follower._pilot.table.values
-    values[lattice.nodes.reshape(len(lattice.ledges), -1)[-1].clip(1), 1] -= 500
+    values[lattice.nodes.reshape(len(lattice.ledges), -1)[-1].clip(1), 1] -= 300
+    follower.parameters = PilotParameters(still_seconds=60)
     drive(game, follower)
     assert game.completed
 
