@@ -3,7 +3,8 @@
 python benchmarks/environments.py [ROLE...]
 
 Both play random actions on the same levels at the default frame skip, in turns. Times are the processor's,
-except in the column for two threads, which is by the clock and so needs two idle cores.
+except in the column for two threads, which is by the clock and so needs two idle cores. Busy neighbours also
+slow a batch far more than a single game, because they empty the processor's cache.
 """
 
 import sys
@@ -18,7 +19,7 @@ from geofriends.msgs.game import ROLES
 from geofriends.sim.generator import generate, scatter
 from geofriends.sim.render.observation import Observer
 
-LEVELS, GAMES, ROUNDS, STEPS, SINGLE_STEPS = 2000, 1024, 5, 60, 1500
+LEVELS, GAMES, ROUNDS, STEPS, SINGLE_STEPS = 2000, (256, 1024), 5, 60_000, 1500
 
 
 def rate(play: Callable[[], int], clock: Callable[[], float] = time.process_time) -> float:
@@ -40,10 +41,10 @@ def single(name: str, **options: object) -> Callable[[], int]:
     return play
 
 
-def vector(name: str, **options: object) -> Callable[[], int]:
-    envs = gymnasium.make_vec(name, GAMES, "vector_entry_point", observation="egocentric", **options)
+def vector(name: str, games: int, **options: object) -> Callable[[], int]:
+    envs = gymnasium.make_vec(name, games, "vector_entry_point", observation="egocentric", **options)
     envs.reset(seed=0), envs.action_space.seed(0)
-    actions = [envs.action_space.sample() for _ in range(STEPS)]
+    actions = [envs.action_space.sample() for _ in range(STEPS // games)]
     envs.step(actions[0])  # compiles
     return lambda: sum(len(envs.step(action)[1]) for action in actions)
 
@@ -60,19 +61,15 @@ def pictures() -> None:
 
 
 def main(roles: list[str]) -> None:
-    print(f"{'':10}{'single':>8}{'vector':>10}{'ratio':>7}{'shaped':>10}{'ratio':>7}{'2 threads':>11}")
+    print(f"{'':10}{'games':>6}{'single':>8}{'vector':>10}{'ratio':>7}{'2 threads':>11}")
     for role in roles:
         name = f"geofriends/{role.title()}-v0"
         levels = [generate(role, n) if role == "both" else scatter(role, n) for n in range(LEVELS)]
-        players = (
-            single(name, level=levels),
-            vector(name, level=levels),
-            vector(name, level=levels, reward="shaped"),
-        )
-        one, many, shaped = np.median([[*map(rate, players)] for _ in range(ROUNDS)], axis=0)
-        two = rate(vector(name, level=levels, threads=2), time.perf_counter)
-        ratios = "".join(f"{each:10,.0f}{each / one:7.0f}" for each in (many, shaped))
-        print(f"{role:10}{one:8,.0f}{ratios}{two:11,.0f}", flush=True)
+        for games in GAMES:
+            players = single(name, level=levels), vector(name, games, level=levels)
+            one, many = np.median([[*map(rate, players)] for _ in range(ROUNDS)], axis=0)
+            two = rate(vector(name, games, level=levels, threads=2), time.perf_counter)
+            print(f"{role:10}{games:6}{one:8,.0f}{many:10,.0f}{many / one:7.0f}{two:11,.0f}", flush=True)
     pictures()
 
 

@@ -48,17 +48,18 @@ class Sensors:
     """Whatever lies beyond `bounds` is shown at them."""
 
     def __init__(self, levels: Sequence[Level], bounds: tuple[Readings, Readings]) -> None:
-        self._low, self._high = bounds
+        self._low, self._high = (e | {"bodies": np.array([[e["circle"]], [e["rectangle"]]])} for e in bounds)
         self._time_limits = np.array([level.time_limit for level in levels])
         self._diamonds, self._obstacles = (self._padded(key, levels) for key in ("diamonds", "obstacles"))
 
     def observe(self, scenes: Scenes) -> Readings:
         diamonds = self._diamonds.take(scenes.level, 0)
         diamonds[:, : scenes.is_left.shape[1]][~scenes.is_left] = 0
+        bodies = self._bounded("bodies", scenes.bodies.swapaxes(0, 1))
         time_left = self._time_limits.take(scenes.level) - scenes.seconds
         return {
-            "circle": self._bounded("circle", scenes.bodies[:, 0]),
-            "rectangle": self._bounded("rectangle", scenes.bodies[:, 1]),
+            "circle": bodies[0],
+            "rectangle": bodies[1],
             "diamonds": diamonds,
             "obstacles": self._obstacles.take(scenes.level, 0),
             "time_left": self._bounded("time_left", time_left[:, None]),
@@ -72,7 +73,7 @@ class Sensors:
         return self._bounded(key, padded)
 
     def _bounded(self, key: str, values: NDArray[np.float64]) -> NDArray[np.float32]:
-        return np.minimum(np.maximum(values.astype(np.float32), self._low[key]), self._high[key])
+        return np.minimum(np.maximum(values.astype(np.float32, order="C"), self._low[key]), self._high[key])
 
 
 def _rows(level: Level) -> dict[str, list[tuple[float, ...]]]:
