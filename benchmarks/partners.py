@@ -3,7 +3,7 @@
 python benchmarks/partners.py strangers [--runs 3] [--official KIT]
 python benchmarks/partners.py twins WORLD... [--runs 1] [--official KIT]
 
-A stranger has the skill for a level if it wins it with a script for the other half, on any of three seeds.
+A stranger has the skill for a level if it wins it together with any of the scripts, in the simulator.
 """
 
 import argparse
@@ -28,22 +28,23 @@ def run(world: str, level: Level, planners: dict[Role, str], seed: int, kit: str
             host.node.stop()
 
 
-def has_skill(name: str, who: Character, level: Level) -> bool:
-    pairs = ({who: HABITS[name], partner_of(who): other} for other in HABITS.values())
-    return any(all(play_together(level, **pair, seed=seed).caught) for pair, seed in product(pairs, range(3)))
+def skilled(level: Level) -> list[tuple[str, Character]]:
+    wins = [
+        pair for pair in product(HABITS, HABITS) if all(play_together(level, *map(HABITS.get, pair)).caught)
+    ]
+    return sorted({half for pair in wins for half in zip(pair, CHARACTERS, strict=True)})
 
 
 def beside_strangers(runs: int, kit: str) -> None:
     won, played = Counter[str](), Counter[str]()
     for level in load_world("both").playable():
-        for name, who in product(HABITS, CHARACTERS):
-            if has_skill(name, who, level):
-                planners: dict[Role, str] = {who: f"{strangers.__file__}:{name}", partner_of(who): "racer"}
-                results = [run("both", level, planners, seed, kit) for seed in range(runs)]
-                label = f"{name} as the {who}"
-                won[label] += sum(each.completed for each in results)
-                played[label] += runs
-                print(f"level {level.number}, {label}:", *map(outcome, results), flush=True)
+        for name, who in skilled(level):
+            planners: dict[Role, str] = {who: f"{strangers.__file__}:{name}", partner_of(who): "racer"}
+            results = [run("both", level, planners, seed, kit) for seed in range(runs)]
+            label = f"{name} as the {who}"
+            won[label] += sum(each.completed for each in results)
+            played[label] += runs
+            print(f"level {level.number}, {label}:", *map(outcome, results), flush=True)
     for label in played:
         print(f"{label}: {won[label]} of {played[label]} runs completed")
 

@@ -28,6 +28,7 @@ class Habit(Route, tag="habit"):
     stays_tall: bool  # after the circle has jumped
     hop_speed: float  # px/s at which the circle jumps onto the rectangle
     pause: int  # frames that it thinks before each new thing
+    rides: bool = True  # or else the circle only brakes once it is on, and the rectangle leaves without it
 
 
 class Task(NamedTuple):
@@ -158,7 +159,7 @@ class Stranger(Follower):
             self.doing = ""
         if self.doing:
             return "morph_up"
-        if self.is_over:
+        if self.is_over and (self.route.rides or is_there):
             if self.settled < 30 or is_there:
                 return flatten or self.push(0, box.vx)
             return flatten or (
@@ -197,6 +198,8 @@ class Stranger(Follower):
         if self.is_over:
             if self.height > TALL and self.settled > 70 and self.still > 30 and is_there:
                 self.doing, self.rested = "leap", 0
+            if not self.route.rides and self.settled:
+                return self.push(0, circle.vx)
             return self.push(box.vx + max(-50, min(50, 1.5 * (box.x - circle.x))), circle.vx)
         side = math.copysign(1, circle.x - box.x) if 330 < box.x < 950 else math.copysign(1, 640 - box.x)
         is_stranded = support(self.level, "circle", task.x, circle.y)[0] > self.floor + 100
@@ -268,16 +271,21 @@ class Sloppy(_Scripted):
     """Takes the nearest diamond first, thinks for over a second, and misses marks by up to 35 px."""
 
 
+class Stiff(_Scripted):
+    """Neither rides nor carries: the two must meet afresh for each lift."""
+
+
 HABITS = {
     "Steady": Habit("left", 15, is_picky=False, stays_tall=False, hop_speed=65, pause=30),
     "Stubborn": Habit("right", 20, is_picky=True, stays_tall=True, hop_speed=60, pause=50),
     "Sloppy": Habit("near", 35, is_picky=False, stays_tall=True, hop_speed=80, pause=130),
+    "Stiff": Habit("left", 10, is_picky=True, stays_tall=False, hop_speed=55, pause=60, rides=False),
 }
 
 
-def play_together(level: Level, circle: Habit, rectangle: Habit, seed: int) -> State:
+def play_together(level: Level, circle: Habit, rectangle: Habit) -> State:
     """Two scripts in the simulator, with no graph. Gives the last state."""
-    game = Game(level, seed, delay=rules.ACTION_DELAY)
+    game = Game(level, delay=rules.ACTION_DELAY)
     players = [
         Stranger(each, game.level, who, None) for each, who in ((circle, "circle"), (rectangle, "rectangle"))
     ]

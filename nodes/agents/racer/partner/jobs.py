@@ -40,7 +40,7 @@ class Job:
         if self.me == "rectangle":
             move = self.courtesy.move(now, watch, self.errand.heading_for, 0.0)
             if move is not None:
-                self.request = PartnerRequest("Jump over me")
+                self.request = PartnerRequest("Jump on me, or over me")
                 return move
         move = self.errand.step(now)[CHARACTERS.index(self.me)]
         if getattr(self.errand, self.me).trouble(now.patience):

@@ -148,7 +148,7 @@ class LiftWriter:
         nodes = np.flatnonzero(is_clear & is_near & (chart.layer == 0) & np.isfinite(chart.floor))
         rows = [Manoeuvre(UP, 1, NONE, 0, NONE, 0, second_jump=delay) for delay in (0, _SECOND_JUMP)]
         rows += [Manoeuvre(way, SHORTEST, NONE, 0, NONE, 0) for way in (LEFT, RIGHT)]
-        prices = hopper.prices([chart.body_at(node) for node in nodes], np.array(rows))
+        prices = hopper.prices([chart.body_at(node) for node in nodes.tolist()], np.array(rows))
         return chart.value_table([], Goal(nodes, prices), _LOST)
 
     def _landings(self, bay: Bay) -> ValueTable:

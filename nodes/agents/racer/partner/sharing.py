@@ -4,7 +4,7 @@ import math
 from itertools import takewhile
 
 from geofriends.msgs.agent import Failure, Marker
-from geofriends.msgs.game import CHARACTERS, Character, partner_of
+from geofriends.msgs.game import Character, partner_of
 from geofriends.msgs.share import Boost, Lift, Share
 from geofriends.msgs.team import Errands
 from geofriends.msgs.value_table import ValueTable
@@ -46,7 +46,7 @@ def make_share(problem: Problem, lost_seconds: float) -> Share | Failure:
         problem.markers.append(
             Marker("own diamonds", "dots", [points[each] for each in chores], "#7048e8", 6)
         )
-    errands = Errands(*(tables[who] for who in CHARACTERS))
+    errands = Errands(tables["circle"], tables["rectangle"])
     return Share(
         list(prospects.site.diamonds), errands, meeting, points[theirs[0]] if theirs else None, teamwork
     )
