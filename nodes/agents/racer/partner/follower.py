@@ -84,11 +84,9 @@ class PartnerFollower(Follower[Share, PartnerParameters]):
     def insight(self) -> Insight:
         if self._twin:
             return self._twin.team.insight()
-        request = self._said[0]
-        places = [request.mark] if request and request.mark else []
-        markers = (
-            [Marker("request", "dots", places, "#e8590c", 9, [request.words])] if request and places else []
-        )
+        request, markers = self._said[0], []
+        if request and request.mark:
+            markers.append(Marker("request", "dots", [request.mark], "#e8590c", 9, [request.words]))
         return Insight(detail={"phase": self._job.name}, markers=markers, request=request)
 
 

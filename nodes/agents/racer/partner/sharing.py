@@ -32,24 +32,18 @@ def make_share(problem: Problem, lost_seconds: float) -> Share | Failure:
     if isinstance(teamwork, Failure) or not (teamwork or prospects.schedule):
         return Failure("no_route", "no diamond that is left can be reached from here")
     chores, meeting, goal = _next_job(problem, prospects)
-    tables = {
-        who: chart.value_table(
-            chores if who == me else [], goal if who == me else prospects.home(who), lost_frames
-        )
-        for who, chart in prospects.charts.items()
-    }
-    points = [problem.level.diamonds[each] for each in prospects.site.diamonds]
-    theirs = [] if chores or meeting else prospects.first_errands(partner_of(me))
+    partner, charts, diamonds = partner_of(me), prospects.charts, list(prospects.site.diamonds)
+    own = charts[me].value_table(chores, goal, lost_frames)
+    other = charts[partner].value_table([], prospects.home(partner), lost_frames)
+    theirs = [] if chores or meeting else prospects.first_errands(partner)
     if theirs and me == "rectangle":
-        tables[me] = _out_of_the_way(prospects, lost_frames) or tables[me]
+        own = _out_of_the_way(prospects, lost_frames) or own
     if chores and not teamwork:
-        problem.markers.append(
-            Marker("own diamonds", "dots", [points[each] for each in chores], "#7048e8", 6)
-        )
-    errands = Errands(tables["circle"], tables["rectangle"])
-    return Share(
-        list(prospects.site.diamonds), errands, meeting, points[theirs[0]] if theirs else None, teamwork
-    )
+        places = [problem.level.diamonds[diamonds[each]] for each in chores]
+        problem.markers.append(Marker("own diamonds", "dots", places, "#7048e8", 6))
+    errands = Errands(own, other) if me == "circle" else Errands(other, own)
+    hint = problem.level.diamonds[diamonds[theirs[0]]] if theirs else None
+    return Share(diamonds, errands, meeting, hint, teamwork)
 
 
 def _next_job(problem: Problem, prospects: Prospects) -> tuple[list[int], Lift | Boost | None, Goal]:
@@ -93,19 +87,15 @@ def _boost(prospects: Prospects) -> Boost | None:
             if after.step is prospects.next_meeting:
                 return boost
             boosts.append(boost)
-    for moment in prospects.schedule:
-        if moment.bay or moment.rectangle != prospects.start.rectangle:
-            node = moment.rectangle
-            x, floor = (
-                (moment.x, moment.bay.track.floor) if moment.bay else (chart.x[node], chart.floor[node])
-            )
-            here = chart.floor[prospects.start.rectangle]
-            boosts = [each for each in boosts if round(each.floor) == here and floor < each.top + 1]
-            boosts = [
-                each for each in boosts if (x - each.edge) * each.way > 0 and here - each.top > _HIGH_STEP
-            ]
-            return min(boosts, key=lambda each: abs(x - each.edge), default=None)
-    return None
+    start = prospects.start.rectangle
+    first = next((each for each in prospects.schedule if each.bay or each.rectangle != start), None)
+    if not first:
+        return None
+    here, node = chart.floor[start], first.rectangle
+    x, floor = (first.x, first.bay.track.floor) if first.bay else (chart.x[node], chart.floor[node])
+    high = (each for each in boosts if round(each.floor) == here and floor - 1 < each.top < here - _HIGH_STEP)
+    on_the_way = (each for each in high if (x - each.edge) * each.way > 0)
+    return min(on_the_way, key=lambda each: abs(x - each.edge), default=None)
 
 
 def _out_of_the_way(prospects: Prospects, lost_frames: float) -> ValueTable | None:

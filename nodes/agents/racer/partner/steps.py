@@ -51,11 +51,9 @@ class Boosting(Job):
         return forward if self._since_hit or box.vx * boost.way < _CHARGE else NONE
 
     def _bear(self, now: Now) -> int:
-        return (
-            UP
-            if self._needs_throw(now)
-            else brake(now.disc.vx - 2 * (self._boost.edge - self._boost.way * _FOOT - now.disc.x))
-        )
+        """The circle leans on the step, so that the run does not squeeze it out."""
+        into_step = self._boost.edge - self._boost.way * _FOOT - now.disc.x
+        return UP if self._needs_throw(now) else brake(now.disc.vx - 2 * into_step)
 
     def _needs_throw(self, now: Now) -> bool:
         disc, box, boost = now.disc, now.box, self._boost
