@@ -94,8 +94,9 @@ def _venues(
     def starts(run: Track, targets: list[float], count: int) -> Iterator[tuple[Body, Body, float]]:
         for _ in range(count):
             target = targets[random.integers(len(targets))]
-            x = min(max(target, run.left), run.right) + random.uniform(-_BESIDE, _BESIDE)
-            way = np.sign(target - x if abs(target - x) > _BESIDE else target - (run.left + run.right) / 2)
+            near = min(max(target, run.left), run.right)
+            x = near + random.uniform(-_BESIDE, _BESIDE)
+            way = np.sign(target - near or target - x)
             start = min(max(x - way * random.uniform(*_RUN_UP), run.left), run.right)
             under = [each.floor for each in floors if each.left < x < each.right and each.floor >= run.floor]
             if under and (x - start) * way > _RUN_UP[0] / 2:
