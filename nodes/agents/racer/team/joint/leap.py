@@ -49,7 +49,7 @@ _CENTRED, _STEADY = 14.0, 35.0  # px and px/s off the middle, within which a lif
 _EDGE, _EDGE_PRICE = 0.6, 400.0  # of the half width, and frames for each half width beyond that
 _CORNER_PRICE = 200.0  # frames for each frame of falling close by a corner
 _STABLE, _TIPPING_PRICE = 110.0, 12.0  # px of height, and frames for each frame in which it might tip
-_SECOND_JUMP_PRICE = 300.0  # frames; a second jump off the rectangle may not come
+_SECOND_JUMP_PRICE, _PAUSE = 800.0, 8  # frames, as it may not come; and at rest first, so that it may
 _BOUNCED = 4.0  # frames after a landing, by which the rectangle has been steadied
 _READY = 110.0  # frames before a landing, at which taking shape comes before steering
 _STARTS = 50  # in a bay
@@ -61,7 +61,7 @@ _LONGEST_GAP = 400.0  # px between two bays
 # `balances`. With a `rebound` height, the rectangle meets it so, and it jumps again `late` frames after.
 _SCRIPT = script_type(
     amounts="first_frames second_frames run_frames x rim late next_rim",
-    choices="first second height run jump second_jump balances after rebound next_after mounts",
+    choices="first second height run jump second_jump paused balances after rebound next_after mounts",
 )
 
 
@@ -114,6 +114,8 @@ def _ride(stage: Stage, disc: Body, box: Body, script: Script) -> tuple[int, int
         script["run_frames"] -= 1
     elif not script["jump"]:
         script["launched"] = 1
+    elif script["second_jump"] and script["paused"] < _PAUSE:
+        script["paused"] += disc.aloft == 0
     elif disc.aloft < 6 and gap < 20:
         script["risk"] += _SECOND_JUMP_PRICE * script["second_jump"]
         return _take_off(disc, box, script), NONE
