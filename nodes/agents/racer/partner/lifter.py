@@ -49,6 +49,7 @@ class Lifter(Job):
         if is_borne and is_in_bay:
             return self._hold(now, station) if self._is_raised else self._carry(now, watch, station)
         if watch.is_riding and is_in_bay:
+            self.request = None
             return receive(self.stage, disc, box, box.x, (box.x - CHASE, box.x + CHASE))
         self.request = PartnerRequest("Jump on me")
         is_flipped = box.turns == UPSIDE_DOWN and not self.errand.rectangle.trouble(now.patience / 2)
@@ -84,13 +85,14 @@ class Lifter(Job):
         ahead = 0.0 if is_stubborn and will_do else station.x - disc.x
         self._settling = (self._settling + now.frames) * (abs(ahead) < _SAME_PLACE)
         slack = 1 + self._settling / _RESTLESS
+        margin = min(max((station.right - station.left) / 6, _THERE / 2), _THERE)
         is_calm = max(abs(disc.vx), abs(box.vx)) < _CALM * slack and abs(disc.vy) < _SEATED
         is_centred = abs(disc.x - box.x) < _CENTRED and gap_above(disc, box) < LEVEL
-        if abs(ahead) < _THERE * (1 + slack) and is_calm and is_centred:
+        if abs(ahead) < margin * (1 + slack) and is_calm and is_centred:
             self._is_raised, self._has_lifted, self._waited, self._settling = True, True, 0, 0
         elif box.size > FLAT + 1 and box.turns != UPSIDE_DOWN:
             return DOWN
-        speed = math.copysign(min(math.sqrt(2 * _BRAKING * max(abs(ahead) - _THERE, 0)), _FASTEST), ahead)
+        speed = math.copysign(min(math.sqrt(2 * _BRAKING * max(abs(ahead) - margin, 0)), _FASTEST), ahead)
         if is_stubborn and ahead and station.stop == station.x:
             return brake(box.vx - math.copysign(_FASTEST, ahead))  # it drops the circle, to start again there
         lead = min(max(_LEAD * (speed - disc.vx), -_LONGEST_LEAD), _LONGEST_LEAD)
