@@ -29,6 +29,7 @@ _STAND_OFF, _INLAND = 230.0, 50.0  # px from a stop to the waiting circle, and t
 _HOP_REACH, _HOP_SPEED = 380.0, 130.0  # px and px/s
 _EASY_CLIMB = 280.0  # px
 _SECOND_JUMP = 12  # frames
+_HARDER = 250.0  # frames by which a leap that the rectangle offers may be harder than its first offer
 _LOST = 3 * MISS
 _MOST_STATIONS = 24
 
@@ -66,7 +67,9 @@ class LiftWriter:
         by_gain: dict[int, list[Station]] = defaultdict(list)
         for station, after in self.leaps:
             wanted |= self._needed[bay] & ~after.left
-            by_gain[self._gains(bay, after)].append(station)
+            alike = by_gain[self._gains(bay, after)]
+            if self._me == "circle" or not alike or station.hardness < alike[0].hardness + _HARDER:
+                alike.append(station)
         in_turn = [each for rank in zip_longest(*by_gain.values()) for each in rank if each]
         stations = [replace(each, stop=self._stop(bay, each.x)) for each in in_turn[:_MOST_STATIONS]]
         lift = Lift(bay.track, stations, wanted)

@@ -26,7 +26,9 @@ class Watch:
         self.senses, self.partner, self._state = Senses(level, state), partner, state
         self.is_riding = False  # from when the circle touches the rectangle's top until it is off for good
         self.is_let_down = False
-        self.spurned: list[float] = []  # the places at which the circle would not be lifted
+        self.spurned: list[
+            float
+        ] = []  # the places at which the circle would not be lifted for its next diamond
         self.take_offs: list[float] = []  # the circle's px/s at each jump from the rectangle
         self._progress = Progress(state.frame, _STIRRED[partner])
 
@@ -43,6 +45,8 @@ class Watch:
         estimator.sent(guess if expected is None else expected)
         if expected is None:
             estimator.overrule(guess, estimator.lag)
+        if state.caught != self._state.caught:
+            self.spurned.clear()
         before = self.senses.disc.vy
         self.senses.update(state, frames)
         self._state, disc, box = state, self.senses.disc, self.senses.box
