@@ -9,11 +9,11 @@ from geofriends.msgs.game import CHARACTERS, Character, Level, Point
 from geofriends.msgs.team import Errands, Joint, Mount
 from geofriends.msgs.value_table import ValueTable
 from geofriends.nodes.agents.racer.planning.mdp import START
-from geofriends.nodes.agents.racer.planning.value_table import rehearse
+from geofriends.nodes.agents.racer.planning.value_table import ROUTE_STEP, rehearse
 from geofriends.nodes.agents.racer.team.approach import ARRIVED
 from geofriends.nodes.agents.racer.team.chart import MANY, Chart, Goal, members
 from geofriends.nodes.agents.racer.team.joint.discovery import Meeting
-from geofriends.nodes.agents.racer.team.pair import FLAT
+from geofriends.nodes.agents.racer.team.pair import FLAT, Stage, step_pair
 from geofriends.nodes.agents.racer.team.pilots import Runner, with_meeting
 from geofriends.nodes.agents.racer.team.roadmap import Rendezvous, Roadmap, circle_start, parked
 from geofriends.nodes.agents.racer.team.schedule import Errand, Moment
@@ -70,8 +70,17 @@ class ActWriter:
         script, x = list(map(float, meeting.script.tolist())), meeting.x
         bay, onward = (each.span if each else None for each in (meeting.bay, meeting.onward))
         self._acts.append(Joint(meeting.kind.name, track, start, x, script, frames, wanted, bay, onward))
-        self._meet(meeting.disc[:2], meeting.kind.name)
-        self._routes["circle"] += map(tuple, self._roadmap.circle.world.diamonds[members(wanted)].tolist())
+        self._meetings.append((meeting.disc[:2], meeting.kind.name))
+        self._trace(meeting, ending.caught_at if is_last else max(ending.frames, ending.box_frames))
+
+    def _trace(self, meeting: Meeting, frames: int) -> None:
+        stage = Stage.on(self._charts["circle"].world, self._charts["rectangle"].world, meeting.track)
+        disc, box, script = meeting.disc, meeting.box, meeting.script.copy()
+        for frame in range(frames):
+            if frame % ROUTE_STEP == 0:
+                for who, body in zip(CHARACTERS, (disc, box), strict=True):
+                    self._routes[who].append((round(body.x, 1), round(body.y, 1)))
+            disc, box, _ = step_pair(stage, disc, box, *meeting.kind.play(stage, disc, box, script), 0.0)
 
     def _mount(self, rendezvous: Rendezvous, onward: float, node: int) -> None:
         chart, (track, left, right) = self._roadmap.circle, rendezvous.bay
@@ -80,7 +89,7 @@ class ActWriter:
         circle = self._errand("circle", _waiting(chart, mounting, node))
         rectangle = self._errand("rectangle", parked(self._charts["rectangle"], rendezvous.x, track.floor))
         self._acts.append(Errands(circle, rectangle, Mount(track, (left, right), rendezvous.x, mounting)))
-        self._meet((rendezvous.x, track.floor - FLAT), "mount")
+        self._meetings.append(((rendezvous.x, track.floor - FLAT), "mount"))
 
     def _finish(self, last: Moment) -> None:
         before = len(self._routes["circle"])
@@ -102,11 +111,6 @@ class ActWriter:
             self.stuck.add(who)
         return table
 
-    def _meet(self, place: Point, name: str) -> None:
-        self._meetings.append((place, f"{len(self._meetings) + 1} {name}"))
-        for route in self._routes.values():
-            route.append(place)
-
     def alone(self) -> dict[Character, ValueTable]:
         """For each, the diamonds that it can catch by itself without leaving anything out of reach."""
         tables = {}
@@ -123,7 +127,8 @@ class ActWriter:
     def markers(self) -> Iterator[Marker]:
         for who, route in self._routes.items():
             yield Marker(f"{who} route", "path", route, _COLORS[who])
-        places, labels = [place for place, _ in self._meetings], [label for _, label in self._meetings]
+        places = [place for place, _ in self._meetings]
+        labels = [f"{number} {name}" for number, (_, name) in enumerate(self._meetings, 1)]
         yield Marker("meetings", "dots", places, "#7048e8", 6, labels)
 
 

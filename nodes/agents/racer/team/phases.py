@@ -12,7 +12,7 @@ from geofriends.nodes.agents.racer.model import build_world
 from geofriends.nodes.agents.racer.team.apart import Apart
 from geofriends.nodes.agents.racer.team.joint.kinds import KINDS
 from geofriends.nodes.agents.racer.team.mounting import Mounting
-from geofriends.nodes.agents.racer.team.pair import FLAT, Stage, is_near, rolling, standing
+from geofriends.nodes.agents.racer.team.pair import FLAT, Stage, is_near, rolling, standing, step_pair
 from geofriends.nodes.agents.racer.team.phase import Now, Phase
 from geofriends.nodes.agents.racer.team.pilots import CircleRunner, RectangleRunner, Runner, with_meeting
 from geofriends.nodes.agents.racer.team.reflexes import carry, receive
@@ -90,6 +90,7 @@ def warm_up() -> None:
     for kind in KINDS.values():
         kind.play(stage, disc, box, np.zeros(1, kind.dtype)[0])
     explain_knock(stage, (disc, box), (NONE, NONE), (disc, box))
+    step_pair(stage, disc, box, NONE, NONE, 0.0)
     is_near(disc, box)
     carry(stage, disc, box, 640.0)
     receive(stage, disc, box, 640.0, bay)

@@ -15,6 +15,7 @@ from geofriends.sim.compiled.world import NONE, UP, Body, World
 from geofriends.sim.rules import ARENA_HEIGHT, ARENA_WIDTH, MORPH_MAX_TILT, RECTANGLE_AREA
 
 _LEVEL = 5.0  # px off its ledge, within which a laden rectangle counts as standing
+_MAX_SKIP = 10  # frames that the model bridges
 _MISS, _SLIP = 3.0, 0.2  # px/s and px by which the model's frame may be off
 
 # Errors in the rectangle's angle and spin and the circle's spin, from none to large; and their surprisal.
@@ -118,7 +119,10 @@ class Senses:
             self.circle.update_riding(circle, self.rectangle.body, self._crowded)
         else:  # neither's own estimator knows of the other, so the model of both says what a knock does
             moves = self.circle.acting, self.rectangle.acting
-            disc, box = explain_knock(self._stage, (self.circle.body, box), moves, (disc, sensed(rectangle)))
+            before = self.circle.body, box
+            for _ in range(min(frames, _MAX_SKIP) - 1):
+                before = step_pair(self._stage, *before, *moves, 0.0)[:2]
+            disc, box = explain_knock(self._stage, before, moves, (disc, sensed(rectangle)))
             self.circle.update_knocked(circle, disc)
             self.rectangle.update_knocked(rectangle, box, frames)
         if self.rectangle.body.aloft == 0:

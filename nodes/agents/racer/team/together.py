@@ -23,7 +23,7 @@ _IN_SIGHT = 900.0  # frames from the meeting, within which a script may be quick
 
 
 class Together(Phase):
-    """A search looks for a script all the time, and the two play one whenever it has one.
+    """Near the meeting a search keeps looking for a script, and the two play one whenever it has one.
 
     Until then, and after one has failed, a rider is carried to the next leg, and otherwise `approach` brings
     the two to the meeting. `errands` are the circle's and the rectangle's, for when they part.
@@ -94,7 +94,10 @@ class Together(Phase):
 
         self.meeting, self.waiting = (self._legs[at].x, self._stage.floor - box.size), ""
         if self._script is not None:
-            roll, move = self._kind.play(self._stage, disc, box, self._script)
+            played = [
+                self._kind.play(self._stage, disc, box, self._script) for _ in range(max(now.frames, 1))
+            ]
+            roll, move = next((moves for moves in played if moves[0] == UP), played[-1])  # no jump is skipped
             is_own = self._script["launched"] or self._bay == NOWHERE
             self.name = (
                 self._kind.name if is_own else "mount" if not rides else "lift" if move == UP else "carry"

@@ -39,6 +39,10 @@ class Meeting:
     caught: int
     price: float
 
+    @property
+    def price_each(self) -> float:
+        return self.price / max(self.caught.bit_count(), 1)
+
 
 class Discovery:
     def __init__(self, kinds: tuple[Kind, ...], circle: Chart, rectangle: Chart, bays: list[Bay]) -> None:
@@ -47,7 +51,7 @@ class Discovery:
 
     def meetings(self, bay: Bay | None) -> list[Meeting]:
         """Those that start with the circle riding in this bay, or in none."""
-        self._random, found = np.random.default_rng(0), []
+        self._random, found = np.random.default_rng(0), list[Meeting]()
         for kind in self._kinds:
             for venue in kind.venues(self._random, *self._charts, bay, self._bays):
                 stage = Stage.on(self._charts[0].world, self._charts[1].world, venue.track)
@@ -57,17 +61,12 @@ class Discovery:
     def _sure_ones(self, stage: Stage, finds: Iterator[tuple[Meeting, Place]]) -> Iterator[Meeting]:
         """The best first. One is passed over if others do all that it does as quickly, and end alike."""
         prices: dict[object, float] = defaultdict(lambda: math.inf)
-        for lucky, place in sorted(
-            finds, key=lambda find: find[0].price / max(find[0].caught.bit_count(), 1)
-        ):
-            deeds = [(place, i) for i in members(lucky.caught)] or [
-                (place, -1, lucky.box.x // _NEIGHBOURHOOD)
-            ]
-            each = lucky.price / len(deeds)
-            if any(each < prices[deed] for deed in deeds) and (
-                meeting := self._make_sure(stage, lucky, place)
-            ):
-                prices.update({deed: min(prices[deed], meeting.price / len(deeds)) for deed in deeds})
+        for lucky, place in sorted(finds, key=lambda find: find[0].price_each):
+            deeds: list[object] = [(place, i) for i in members(lucky.caught)]
+            deeds = deeds or [(lucky.box.x // _NEIGHBOURHOOD, place)]
+            is_better = any(lucky.price_each < prices[deed] for deed in deeds)
+            if is_better and (meeting := self._make_sure(stage, lucky, place)):
+                prices.update({deed: min(prices[deed], meeting.price_each) for deed in deeds})
                 yield meeting
 
     def _explore(

@@ -59,7 +59,7 @@ class Kind(NamedTuple):
     draw: Callable[[np.random.Generator, int, Body, Body, float, bool], Array]
     venues: Callable[[np.random.Generator, Chart, Chart, Bay | None, list[Bay]], Iterator[Venue]]
     tries: int  # scripts that the planner draws at each start
-    proofs: int  # searches in a row that a script must then outlast, as luck would not
+    proofs: int  # searches in a row that it wants a script to outlast, as a lucky one would not
     play: Callable[[Stage, Body, Body, Script], tuple[int, int]]
     roll_out: Callable[[Stage, Body, Body, Script, int, bool, float], Ending]
     choose: Callable[[Stage, Aim, Body, Body, Array, Array, int, float], Choice]

@@ -217,9 +217,9 @@ def _venues(
         return
     floor, xs = bay.track.floor, np.linspace(*bay.span, _STARTS)
     aims = [(x, x) for x in xs.tolist()]
-    for other in bays:  # a ride may go on over a gap, or down a step
+    for other in bays:  # a ride may go on over a gap
         near = min(max(bay.left, other.left), other.right)
-        if other != bay and 0 <= other.track.floor - floor < TALL and abs(near - xs).min() < _LONGEST_GAP:
+        if other != bay and other.track.floor == floor and abs(near - xs).min() < _LONGEST_GAP:
             aims += [(x, near + math.copysign(_REACH, near - x)) for x in xs[::3].tolist()]
     starts = [
         (rolling(x, floor - FLAT, circle.lattice.radius), standing(x, floor, FLAT), to) for x, to in aims
