@@ -9,7 +9,8 @@ from gymnasium.utils.seeding import np_random
 from pettingzoo import ParallelEnv
 
 from geofriends.msgs.game import CHARACTERS, Character
-from geofriends.sim.env.environment import Environment, narrowed
+from geofriends.sim.env.environment import Environment
+from geofriends.sim.env.task import narrowed
 from geofriends.sim.render.observation import Observation
 
 Observations = dict[Character, Observation]

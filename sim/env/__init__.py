@@ -6,7 +6,8 @@ import gymnasium
 import numpy as np
 
 from geofriends.msgs.game import ROLES
-from geofriends.sim.env.environment import Environment, narrowed
+from geofriends.sim.env.environment import Environment
+from geofriends.sim.env.task import narrowed
 from geofriends.sim.render.observation import Observation
 
 

@@ -24,11 +24,6 @@ _ACTIONS = {who: spaces.Discrete(len(moves)) for who, moves in MOVES.items()}
 _AGENT = "geofriends.nodes.teacher:Agent"
 
 
-def narrowed(seed: int | None) -> int | None:
-    """A vector environment packs the seeds of its infos into int64, so a wider one loses its high bits."""
-    return seed % 2**63 if isinstance(seed, int) and seed > 0 else seed
-
-
 class Environment(Task):
     game: Game
     conditions: Level  # the episode's level, as an agent is told of it
@@ -70,8 +65,8 @@ class Environment(Task):
         """The game gets the seed as it is, so that the graph plays the same run with it."""
         # Copies and forks share a generator's state, so until a seed replaces it, chance is drawn afresh.
         dice = np.random.default_rng() if self.np_random is self._unseeded else self.np_random
-        drawn = self._levels.drawn[dice.integers(len(self._levels.drawn))]
-        level, self._seed = chosen or drawn, int(dice.integers(2**32)) if seed is None else seed
+        place, self._seed = self._draw(dice, seed)
+        level = chosen or self._levels.drawn[place]
         self.game = Game(
             level, seed=self._seed, noise=self.noise, delay=self.action_delay, physics=self.physics
         )

@@ -82,6 +82,11 @@ class Task:
             run = Compiled(threads)
         return Observer(self._observation, levels, self.character, games, run, self._bounds)
 
+    def _draw(self, dice: np.random.Generator, seed: int | None) -> tuple[int, int]:
+        """An episode's level, by its place among those that are drawn, and its seed."""
+        place = int(dice.integers(len(self._levels.drawn)))
+        return place, int(dice.integers(2**32)) if seed is None else seed
+
     def _checked_options(self, options: Mapping[str, Any] | None, *known: str) -> Mapping[str, Any]:
         if not isinstance(options, Mapping | None):
             raise ValueError(f"options must be a dict such as {{'level': 3}}, not {options!r}")
@@ -94,6 +99,11 @@ class Task:
 
     def _on_unknown_option(self, complaint: str) -> None:
         raise ValueError(complaint)
+
+
+def narrowed(seed: int | None) -> int | None:
+    """A vector environment packs the seeds of its infos into int64, so a wider one loses its high bits."""
+    return seed % 2**63 if isinstance(seed, int) and seed > 0 else seed
 
 
 def whole(name: str, value: int, least: int) -> int:

@@ -1,6 +1,6 @@
 """Many games at once, on the compiled physics, as a Gymnasium vector environment."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import gymnasium
@@ -14,7 +14,7 @@ from geofriends.sim import rules
 from geofriends.sim.compiled.crowd import Crowd
 from geofriends.sim.compiled.loops import Compiled
 from geofriends.sim.env.shaping import potential
-from geofriends.sim.env.task import Task, rendered, whole
+from geofriends.sim.env.task import Task, narrowed, rendered, whole
 from geofriends.sim.levels.ledges import Array
 from geofriends.sim.levels.reading import LevelError
 from geofriends.sim.levels.starts import free_starts
@@ -55,6 +55,7 @@ class GeometryFriendsVectorEnv(Task, VectorEnv[Observation, Array, Array]):
         self._time_limits = np.array([level.time_limit if level.timed else np.inf for level in levels])
         self._players = slice(first := CHARACTERS.index(self.characters[0]), first + len(self.characters))
         self._seeds = np.zeros(games, np.int64)
+        self._dice: dict[int, np.random.Generator] = {}  # of each game that has been given a seed
         self._worth: Array | None = None  # a reward is the change in this
 
     def reset(
@@ -72,12 +73,9 @@ class GeometryFriendsVectorEnv(Task, VectorEnv[Observation, Array, Array]):
             if (wanted := self._levels.choose(chosen["level"])) not in self._levels.drawn:
                 raise LevelError("a vector environment plays only the levels that it was made with")
             level = self._levels.drawn.index(wanted)
-        if seed is not None:  # one generator serves all the games
-            seeds = seed if isinstance(seed, Sequence) else [seed]
-            self.np_random = np.random.default_rng(
-                [whole("seed", each, 0) for each in seeds if each is not None] or None
-            )
-        self._begin(np.flatnonzero(which), level)
+        seeds = {game: each for game, each in self._by_game(seed).items() if which[game]}
+        self._dice |= {game: np.random.default_rng(each) for game, each in seeds.items()}
+        self._begin(np.flatnonzero(which), seeds, level)
         return self._look()
 
     def step(self, actions: Array) -> tuple[Observation, Array, Array, Array, dict[str, Any]]:
@@ -85,7 +83,7 @@ class GeometryFriendsVectorEnv(Task, VectorEnv[Observation, Array, Array]):
             raise gymnasium.error.ResetNeeded("call reset before step")
         ended = np.flatnonzero(self._crowd.over)
         self._crowd.step(self._moves(actions))
-        self._begin(ended)
+        self._begin(ended, {})
         observations, infos = self._look()
         rewards = self._worth - before
         rewards[ended] = 0
@@ -111,11 +109,23 @@ class GeometryFriendsVectorEnv(Task, VectorEnv[Observation, Array, Array]):
         moves[:, self._players] = actions.reshape(self.num_envs, -1, 1)
         return moves
 
-    def _begin(self, which: Array, level: int | None = None) -> None:
+    def _by_game(self, seed: Any) -> dict[int, int | None]:
+        """As usual in Gymnasium, one seed is the first game's, and the others count on from it."""
+        if seed is None:
+            return {}
+        seeds = seed if np.ndim(seed) else range(first := whole("seed", seed, 0), first + self.num_envs)
+        if len(seeds) != self.num_envs:
+            raise ValueError(f"expected one seed or {self.num_envs}, not {len(seeds)}")
+        return {game: narrowed(whole("seed", each, 0)) for game, each in enumerate(seeds) if each is not None}
+
+    def _begin(self, which: Array, seeds: Mapping[int, int | None], level: int | None = None) -> None:
         if len(which):
-            levels = self.np_random.integers(len(self._numbers), size=len(which))
-            self._seeds[which] = seeds = self.np_random.integers(2**32, size=len(which))
-            self._crowd.start(which, levels if level is None else np.full(len(which), level), seeds)
+            unseeded = np.random.default_rng()
+            draws = [self._draw(self._dice.get(game, unseeded), seeds.get(game)) for game in which.tolist()]
+            levels, self._seeds[which] = np.transpose(draws)
+            self._crowd.start(
+                which, levels if level is None else np.full(len(which), level), self._seeds[which]
+            )
 
     def _look(self) -> tuple[Observation, dict[str, Any]]:
         scenes = self._crowd.scenes()

@@ -30,10 +30,6 @@ def level(*obstacles, start=(300, 720), diamonds=((900, 720),), time_limit=20):
     return Level(starts={"circle": start}, diamonds=diamonds, obstacles=boxes, time_limit=time_limit)
 
 
-def row(batch, i):
-    return {key: each[i] for key, each in batch.items()} if isinstance(batch, dict) else batch[i]
-
-
 def view(level):
     return dict(
         zip(COLUMNS, Observer("egocentric", [level], "circle").observe(Game(level).state), strict=True)
@@ -42,30 +38,22 @@ def view(level):
 
 @pytest.mark.parametrize("observation", OBSERVATIONS)
 @pytest.mark.parametrize("role", ROLES)
-def test_each_game_is_the_single_environments_episode_of_its_level_and_seed(role, observation):
+def test_it_plays_just_as_a_vector_of_single_environments(role, observation):
     levels = [replace(each, time_limit=1.3) for each in load_world(role).playable()[:4]]
     levels.append(replace(levels[0], number=99, diamonds=tuple((60 + 15 * n, 700) for n in range(70))))
     name = f"geofriends/{role.title()}-v0"
     options = {"level": levels, "observation": observation, "reward": "shaped", "frame_skip": 7}
     envs = gymnasium.make_vec(name, 8, "vector_entry_point", **options)
-    singles = [gymnasium.make(name, physics="compiled", **options) for _ in range(8)]
+    singles = gymnasium.make_vec(name, 8, "sync", physics="compiled", **options)
+    assert data_equivalence(envs.reset(seed=1), singles.reset(seed=1), exact=True)
     envs.action_space.seed(0)
-    (seen, infos), ended, played = envs.reset(seed=1), np.ones(8, bool), set()
-    for step in range(45):
-        if step:
-            seen, rewards, ends, _, infos = envs.step(actions := envs.action_space.sample())
-        assert seen in envs.observation_space
-        for i, env in enumerate(singles):
-            if ended[i]:
-                one, info = env.reset(seed=int(infos["seed"][i]), options={"level": infos["level"][i]})
-                reward, over = 0, False
-                played.add(info["level"])
-            else:
-                one, reward, over, _, info = env.step(actions[i])
-            assert data_equivalence(one, row(seen, i), exact=True)
-            assert info == {key: infos[key][i] for key in info}
-            assert not step or (reward, over) == (pytest.approx(rewards[i]), ends[i])
-        ended = ends if step else ~ended
+    played = set()
+    for _ in range(45):
+        actions = envs.action_space.sample()
+        (seen, rewards, *rest), (expected, gains, *others) = envs.step(actions), singles.step(actions)
+        assert seen in envs.observation_space and rewards == pytest.approx(gains)
+        assert data_equivalence((seen, *rest), (expected, *others), exact=True)
+        played.update(rest[-1]["level"])
     assert len(played) == len(levels)
 
 
@@ -103,6 +91,15 @@ def test_a_mask_resets_only_its_games():
     envs.step([2, 2])
     _, infos = envs.reset(options={"reset_mask": np.array([False, True]), "level": 2})
     assert (infos["seconds"].tolist(), infos["level"].tolist()) == ([0.04, 0], [1, 2])
+
+
+def test_each_game_gets_its_own_seed_or_else_fresh_chance():
+    envs = gymnasium.make_vec(CIRCLE, 4)
+    envs.reset()
+    one, other = (copy.deepcopy(envs).reset(seed=[5, 5, 2**63 + 9, None])[1]["seed"] for _ in range(2))
+    assert one[:3].tolist() == [5, 5, 9] and one[3] != other[3]
+    with pytest.raises(ValueError, match="one seed or 4, not 2"):
+        envs.reset(seed=[1, 2])
 
 
 def test_bad_input_is_named():
