@@ -24,11 +24,13 @@ class Sb3VecEnv(VecEnv):  # type: ignore[misc]
         self._actions = actions
 
     def step_wait(self) -> tuple[Any, Any, Any, list[dict[str, Any]]]:
-        last, rewards, ended, _, info = self.envs.step(self._actions)
+        last, rewards, terminated, truncated, info = self.envs.step(self._actions)
+        ended = terminated | truncated
         infos: list[dict[str, Any]] = [{} for _ in ended]
         for i in np.flatnonzero(ended):
             final = {key: each[i] for key, each in last.items()} if isinstance(last, dict) else last[i]
             infos[i] = {"terminal_observation": final, "is_success": bool(info["completed"][i])}
+            infos[i]["TimeLimit.truncated"] = not terminated[i]
         observations = self.envs.reset(options={"reset_mask": ended.copy()})[0] if ended.any() else last
         return observations, rewards.astype(np.float32), ended, infos
 

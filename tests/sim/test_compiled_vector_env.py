@@ -137,6 +137,11 @@ def test_stable_baselines_sees_each_episode_end():
     model = sb3.PPO("MlpPolicy", envs, n_steps=32, n_epochs=1, seed=0).learn(128)
     assert [each["l"] for each in model.ep_info_buffer] == [10] * 12
 
+    envs = Sb3VecEnv(gymnasium.make_vec(CIRCLE, 1, "sync", max_episode_steps=1))
+    envs.reset()
+    _, _, [ended], [info] = envs.step(np.array([0]))
+    assert ended and info["TimeLimit.truncated"]
+
 
 def test_the_egocentric_view_shows_what_is_near():
     diamonds = (1000, 720), (450, 570), (1100, 100), (150, 720)
