@@ -54,9 +54,12 @@ class LevelSet:
         raise LevelError(f"a world is a file, a bundled world's name, a World or a Level, not {world!r}")
 
     def _checked(self, level: Level) -> Level:
+        name = f"{level.world or 'a Level'}, level {level.number}"
         for character in self._characters:
             if character not in level.starts:
-                raise LevelError(f"{level.world or 'a Level'}, level {level.number}: it has no {character}")
+                raise LevelError(f"{name}: it has no {character}")
+        if not level.time_limit > 0:
+            raise LevelError(f"{name}: its time limit is {level.time_limit:g} s; it must be above 0")
         return copy.copy(level)
 
     def _numbered(self, number: int) -> list[Level]:

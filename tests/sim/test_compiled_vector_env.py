@@ -112,6 +112,8 @@ def test_bad_input_is_named():
     ):
         with pytest.raises(ValueError, match=cause):
             gymnasium.make_vec(CIRCLE, 2, **options)
+    with pytest.raises(LevelError, match="time limit is 0 s"):
+        gymnasium.make_vec(CIRCLE, 2, level=level(time_limit=0))
     envs = gymnasium.make_vec(CIRCLE, 2, level=1)
     with pytest.raises(gymnasium.error.ResetNeeded):
         envs.step([0, 0])
