@@ -24,7 +24,7 @@ class Attempts:
         # A plan covers all of its ledge, but only a later one covers being upside down, and at one height.
         situation = state.caught, round(body.y + half), round(half), state.frame > 0
         self.has_failed = problem.reason in (DEAD_END, NO_PROGRESS) and any(
-            situation in each for each in made
+            earlier == situation for _, earlier, _ in made
         )
         self._made, self._now = made, (state.frame, situation)
         self._budget = _BUDGET * math.ceil(len(level.diamonds) / MAX_DIAMONDS)

@@ -218,13 +218,14 @@ def test_it_notices_an_obstacle_that_it_was_not_told_of():
 def test_a_plan_that_has_failed_is_not_made_again():
     game = Game(level_for("rectangle", (200, 710), [(1100, 700)]))
 
-    def plan(x, reason):
-        game.place("rectangle", x, 710)
+    def plan(x, reason, height=100):
+        game.place("rectangle", x, 760 - height / 2, height=height)
         return Racer().plan(Problem(game.level, game.step(), "rectangle", reason=reason))
 
     assert not isinstance(plan(200, NO_PROGRESS), Failure)
     assert "has failed" in plan(260, NO_PROGRESS).detail
     assert not isinstance(plan(260, "no plan yet"), Failure)  # as from a controller that was restarted
+    assert not isinstance(plan(260, NO_PROGRESS, height=60), Failure)
 
 
 def test_a_run_has_a_budget_of_planning_and_the_next_run_has_a_new_one(monkeypatch):
