@@ -27,6 +27,7 @@ _AGENT = "geofriends.nodes.teacher:Agent"
 class Environment(Task):
     game: Game
     conditions: Level  # the episode's level, as an agent is told of it
+    _states: list[State]
 
     def __init__(self, *arguments: Any, **named: Any) -> None:
         """The arguments are `Task`'s."""
