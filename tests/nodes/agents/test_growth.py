@@ -19,6 +19,7 @@ from geofriends.nodes.agents.racer.planning.mdp import build_mdp
 from geofriends.nodes.agents.racer.planning.stages import choose_stages
 from geofriends.nodes.agents.racer.planning.value_table import SPACING
 from geofriends.nodes.agents.racer.team import roadmap
+from geofriends.nodes.agents.racer.team.joint.leap import LEAP
 from geofriends.nodes.agents.rrt.planner import Rrt
 from geofriends.sim import rules
 from geofriends.sim.levels.reading import MAX_DIAMONDS, MAX_OBSTACLES
@@ -70,6 +71,6 @@ def test_racer_explores_less_of_a_crowded_level(character):
 def test_racers_team_meets_only_in_the_widest_bays(monkeypatch):
     monkeypatch.setattr("geofriends.nodes.agents.racer.planning.mdp._CIRCLE_WORK", 1e7)
     level = growth.crowded(growth.grid, MAX_OBSTACLES, growth.anywhere, 5)
-    bays = roadmap.roadmap_of.__wrapped__(roadmap.Site(level, (0,), rules.CIRCLE_RADIUS)).flights
+    bays = roadmap.roadmap_of.__wrapped__(roadmap.Site(level, (0,), rules.CIRCLE_RADIUS, (LEAP,))).bays
     assert len(bays) == 12
     assert any(bay.track.floor == rules.FLOOR for bay in bays)
