@@ -105,7 +105,7 @@ def test_an_export_has_every_message_in_game_time_and_is_not_taken_for_a_log(gf,
     assert found["/level"][0][1]["diamonds"] == [{"x": x, "y": y} for x, y in level["diamonds"]]
 
     assert "is an export for Foxglove" in gf.refusal("bag", "info", "run.json.mcap")
-    assert "or .json.mcap" in gf.refusal("bag", "export", FORMAT_1, "-o", "copy.mcap")
+    assert ".json.mcap or .npz" in gf.refusal("bag", "export", FORMAT_1, "-o", "copy.mcap")
     with pytest.raises(UserError, match="an export's name"):
         LogWriter(tmp_path / "new.json.mcap")
 

@@ -1,7 +1,7 @@
 """The follower of a team's plan: it steps through the phases, and asks for a new plan when one fails."""
 
 import math
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from msgspec import Meta, Struct
 
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 # The planner reads these in the reason for a new plan. No sensor would tell it the second.
 NO_PROGRESS, FLIPPED = "makes no progress", "the rectangle is upside down"
 
+_RESPITE = 100  # frames
 _STANDSTILL = 3.5  # times the idle time, after which any act has failed
 
 
@@ -41,7 +42,8 @@ class TeamFollower(Follower[Teamwork, TeamParameters]):
         super().__init__(route, level, role, parameters)
         self._phases = build_phases(route, level)
         self._senses: Senses | None = None
-        self._frame = self._milestone_at = 0
+        self._frame = self._first_frame = self._milestone_at = 0
+        self._setbacks = self._caught = 0  # the plans since the last catch, and the diamonds by then
         self._milestone = 0, 0  # the diamonds and the acts that are left
         self._moves: dict[Character, Move] = {}
 
@@ -53,6 +55,8 @@ class TeamFollower(Follower[Teamwork, TeamParameters]):
         frames, self._frame = max(state.frame - self._frame, 1) if self._senses else 0, state.frame
         senses = self._sense(state, frames)
         left = sum(1 << bit for bit, i in enumerate(self.route.diamonds) if not state.caught[i])
+        if sum(state.caught) > self._caught:
+            self._setbacks, self._caught = 0, sum(state.caught)
         patience = self.parameters.idle_seconds * FRAMES_PER_SECOND
         now = Now(senses.disc, senses.box, left, frames, self.parameters.effort, patience)
         while self._phases and self._phases[0].is_over(now):
@@ -74,7 +78,14 @@ class TeamFollower(Follower[Teamwork, TeamParameters]):
         self._moves = {who: MOVES[who][move] for who, move in zip(CHARACTERS, moves, strict=True)}
         return self._moves
 
+    def take_over_from(self, earlier: Follower[Any, Any]) -> None:
+        if isinstance(earlier, TeamFollower):
+            self._setbacks, self._caught = earlier._setbacks + 1, earlier._caught
+
     def ask_for_plan(self, reason: str) -> None:
+        """While new plans lead to no catch it asks ever more slowly, so that planning has an end."""
+        if self._frame - self._first_frame < _RESPITE * (2 ** (self._setbacks // 2) - 1):
+            return
         is_flipped = self._senses and self._senses.is_upside_down
         super().ask_for_plan(f"{reason}, and {FLIPPED}" if is_flipped else reason)
 
@@ -84,7 +95,7 @@ class TeamFollower(Follower[Teamwork, TeamParameters]):
             from geofriends.nodes.agents.racer.team import phases
             from geofriends.nodes.agents.racer.team.senses import Senses
 
-            self._senses = Senses(self.level, state)
+            self._senses, self._first_frame = Senses(self.level, state), state.frame
             phases.warm_up()  # on the first frame, for which the clock waits
             for who in CHARACTERS:
                 warm_up(build_world(self.level, who, []), state.body(who))

@@ -48,7 +48,7 @@ def test_it_completes_the_level_with_a_late_stranger_and_says_what_it_wants(room
     graph, _, statuses = watched(room, {me: "racer", partner_of(me): STUBBORN}, me)
     assert play(graph).completed
     assert requests <= set(words(statuses))
-    assert any("the partner has a plan of its own" in status.notes for status in statuses)
+    assert any("the partner has a plan of its own" in status.notes for status in statuses[:200])
 
 
 def test_two_racers_play_as_the_team_does(room):

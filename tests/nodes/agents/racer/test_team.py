@@ -185,3 +185,19 @@ def test_a_plan_for_another_level_is_refused():
     route = Racer().plan(Problem(LIFT, Game(LIFT).state, "both"))
     with pytest.raises(ValueError, match="diamond that the level does not have"):
         TeamFollower(replace(route, diamonds=[7]), LIFT, "both", TeamParameters())
+
+
+def test_plans_that_lead_to_nothing_are_asked_for_ever_more_slowly():
+    match = Match(LIFT)
+    frames = []
+    for _ in range(6):
+        while not match.follower.replan_reason:
+            match.follower.step(LIFT.sensed(match.game.step()))
+            match.follower.ask_for_plan("in vain")
+        frames.append(match.game.state.frame)
+        earlier, match.follower = (
+            match.follower,
+            TeamFollower(match.follower.route, LIFT, "both", match.parameters),
+        )
+        match.follower.take_over_from(earlier)
+    assert frames == [1, 2, 103, 204, 505, 806]
