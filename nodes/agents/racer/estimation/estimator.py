@@ -13,7 +13,7 @@ _MAX_LAG = 3  # frames
 _TELLING_MISS, _WORST_MISS, _LAG_PRICE = 0.5, 3.0, 0.1  # px/s
 _FALL_WEIGHT = 0.05  # vertical speed is noisy, and only a jump shows in it
 _LAG_KEPT = 0.995
-_MAX_SKIP = 10  # frames that the model bridges
+MAX_SKIP = 10  # frames that the model bridges
 _REFUSALS = _MAX_LAG + 2  # morphs that the game must refuse before the box counts as upside down
 _TRUSTED = 300  # frames, after which that is put to the test again
 
@@ -82,7 +82,7 @@ class Estimator:
     def update(self, reading: Circle | Rectangle, frames: int) -> None:
         """Takes in a reading that is `frames` after the last."""
         seen = sensed(reading)
-        for _ in range(min(frames, _MAX_SKIP) - 1):  # the game repeats a move until the next comes
+        for _ in range(min(frames, MAX_SKIP) - 1):  # the game repeats a move until the next comes
             self.body = step(self.world, self.body, self.acting, 0.0)
             self._poses.restart(self.body)
             self.sent(self._moves[0])

@@ -6,7 +6,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from geofriends.msgs.game import MOVES, Circle, Level, Obstacle, Rectangle, State
-from geofriends.nodes.agents.racer.estimation.estimator import Estimator, sensed
+from geofriends.nodes.agents.racer.estimation.estimator import MAX_SKIP, Estimator, sensed
 from geofriends.nodes.agents.racer.estimation.spin import track_disc
 from geofriends.nodes.agents.racer.model import UPRIGHT, UPSIDE_DOWN, build_world
 from geofriends.nodes.agents.racer.team.pair import Stage, bump, half_width, is_near, step_pair
@@ -15,7 +15,6 @@ from geofriends.sim.compiled.world import NONE, UP, Body, World
 from geofriends.sim.rules import ARENA_HEIGHT, ARENA_WIDTH, MORPH_MAX_TILT, RECTANGLE_AREA
 
 _LEVEL = 5.0  # px off its ledge, within which a laden rectangle counts as standing
-_MAX_SKIP = 10  # frames that the model bridges
 _MISS, _SLIP = 3.0, 0.2  # px/s and px by which the model's frame may be off
 
 # Errors in the rectangle's angle and spin and the circle's spin, from none to large; and their surprisal.
@@ -120,7 +119,7 @@ class Senses:
         else:  # neither's own estimator knows of the other, so the model of both says what a knock does
             moves = self.circle.acting, self.rectangle.acting
             before = self.circle.body, box
-            for _ in range(min(frames, _MAX_SKIP) - 1):
+            for _ in range(min(frames, MAX_SKIP) - 1):
                 before = step_pair(self._stage, *before, *moves, 0.0)[:2]
             disc, box = explain_knock(self._stage, before, moves, (disc, sensed(rectangle)))
             self.circle.update_knocked(circle, disc)
