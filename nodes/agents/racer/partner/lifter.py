@@ -54,7 +54,8 @@ class Lifter(Job):
         self.request = PartnerRequest("Jump on me")
         is_flipped = box.turns == UPSIDE_DOWN and not self.errand.rectangle.trouble(now.patience / 2)
         if is_flipped or not is_in_bay:
-            self.request = PartnerRequest("Meet me here", (station.stop, self.stage.floor))
+            meeting = PartnerRequest("Meet me here", (station.stop, self.stage.floor))
+            self.request = None if watch.is_riding else meeting
             return self.run_errand(now, watch)
         is_ignored = abs(box.x - station.stop) < _SAME_PLACE and watch.still_frames > _RESTING
         self._waited = (self._waited + now.frames) * is_ignored

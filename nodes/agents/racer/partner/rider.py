@@ -18,6 +18,7 @@ _SEATED = 60.0  # px/s
 _NEAR, _SLACK = 70.0, 12.0  # px from a station's window, and from its height
 _LOW = 1.5 * FLAT
 _BAR, _DARING = 1000.0, 3.0  # the most frames that a leap may cost, and frames more for each one waited
+_TRIES = 3  # at getting on, after which it asks again for a while
 _RETHINK = 10  # frames between searches that find nothing
 
 
@@ -33,10 +34,15 @@ class Rider(Job):
         self._invitation = PartnerRequest("Lie flat here", (lift.stations[0].stop, lift.track.floor))
         self._flying: Hopper | None = None
         self._waited = 0  # frames on a still rectangle
+        self._misses, self._asks_for = 0, 0.0  # mounts, and frames
 
     def step(self, now: Now, watch: Watch) -> int:
         if self._flying and is_down(now.disc):
             self._flying, self.is_busy = None, False
+            self._misses = 0 if watch.is_riding else self._misses + 1
+        if self._misses == _TRIES:
+            self._misses, self._asks_for = 0, now.patience
+        self._asks_for = (self._asks_for - now.frames) * (watch.still_frames > _POSED)
         if self._flying:
             return self._hop(self._flying, now).move
         if not self._lift.bears(now.box.x, now.box.y + now.box.size / 2):
@@ -52,25 +58,29 @@ class Rider(Job):
             hopper, bar = self._leaper, min(_BAR + _DARING * self._waited, 0.8 * MISS)
             bar = 1.3 * MISS if self._waited > now.patience else bar  # it gets down, if that is safe
         else:
-            is_time = self._is_invited(now.box, watch.still_frames)
+            is_time = self._asks_for <= 0 and self._is_invited(now.box, watch.still_frames)
         self.is_busy = False
         if is_time and (decision := self._hop(hopper, now)).frames_to_go < bar:
             self._flying = hopper if decision.move == UP or now.disc.aloft > LEVEL else None
             self.is_busy = watch.is_riding
-            self.request = PartnerRequest("Slide under me") if hopper.hop.helps else HOLD_STILL
+            mark = decision.landing.x, self._lift.track.floor
+            self.request = PartnerRequest("Slide under me", mark) if hopper.hop.helps else HOLD_STILL
             return decision.move
         if watch.is_riding:
             self.request = self._wish(now.box) if is_above(now.disc, now.box) else HOLD_STILL
             return carry(self.stage, now.disc, now.box, now.box.x)[0]
-        self.request = self._invitation
+        is_placed = self._asks_for <= 0 and self._is_there(now.box) and now.box.size < _LOW
+        self.request = HOLD_STILL if is_placed else self._invitation
         return self.run_errand(now, watch)
+
+    def _is_there(self, box: Body) -> bool:
+        return any(
+            min(each.distance_to(box.x), abs(each.stop - box.x)) < _NEAR for each in self._lift.stations
+        )
 
     def _is_invited(self, box: Body, still_frames: int) -> bool:
         """It waits longer for a rectangle that is not where a lift needs it, or not flat."""
-        is_there = any(
-            min(each.distance_to(box.x), abs(each.stop - box.x)) < _NEAR for each in self._lift.stations
-        )
-        return still_frames > (_FORGOTTEN if box.size > _LOW else _POSED if is_there else _PARKED)
+        return still_frames > (_FORGOTTEN if box.size > _LOW else _POSED if self._is_there(box) else _PARKED)
 
     def _wish(self, box: Body) -> PartnerRequest:
         """For the likeliest station that the rectangle is at, or else for the likeliest of all."""

@@ -86,3 +86,11 @@ def test_a_plan_for_another_level_is_refused(room):
     route = Racer().plan(Problem(level, replace(Game(level).state, frame=1), "circle"))
     with pytest.raises(ValueError, match="diamond that the level does not have"):
         PartnerFollower(replace(route, diamonds=[7]), level, "circle", PartnerParameters())
+
+
+def test_a_flat_rectangle_that_sways_at_the_mark_is_told_only_to_hold_still(room):
+    graph, states, statuses = watched(room, {"circle": "racer"}, "circle")
+    for move, until in ("morph_down", 100), ("move_right", 130), ("move_left", 175), ("move_right", 200):
+        graph.publish(topics.TELEOP.under("rectangle"), Teleop(move=move))
+        graph.run(until=lambda until=until: len(states) > until)
+    assert set(words(statuses[100:])) == {"Hold still"}
