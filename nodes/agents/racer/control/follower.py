@@ -24,9 +24,11 @@ DEAD_END, NO_PROGRESS = "the plan leads to no more diamonds", "no progress"  # w
 _DEAD_END_FRAMES = 30  # before it asks for a new plan
 _PATIENCE, _FLYING = 100, 30  # frames on a ledge without progress, and frames aloft that end them
 
+Effort = Annotated[int, Meta(ge=1, le=1_000_000, description="Model frames spent on a search")]
+
 
 class PilotParameters(Struct):
-    effort: Annotated[int, Meta(ge=1, le=1_000_000, description="Model frames spent on a search")] = 40_000
+    effort: Effort = 40_000
     still_seconds: Annotated[float, Meta(gt=0, description="Time in one spot that counts as stuck")] = 2.5
     idle_seconds: Annotated[float, Meta(gt=0, description="Time without progress before a new plan")] = 12.0
 
@@ -51,7 +53,7 @@ class TableFollower(Follower[ValueTable, PilotParameters]):
         self._progress, self._patience = Progress(0), Progress(0)
 
     def step(self, state: State) -> Move:
-        left = sum(1 << bit for bit, i in enumerate(self.route.diamonds) if not state.caught[i])
+        left = uncaught(self.route.diamonds, state)
         wanted = left & self.route.stages[-1]
         if not wanted:  # standing still, it asks from one spot, and the planner remembers its answer
             self.ask_for_plan(DEAD_END)
@@ -116,6 +118,11 @@ class TableFollower(Follower[ValueTable, PilotParameters]):
             detail={"manoeuvres_tried": decision.tried, "lag": estimator.lag},
             markers=[Marker("landing", "dots", [(decision.landing.x, decision.landing.y)], "#e8590c", 7)],
         )
+
+
+def uncaught(diamonds: list[int], state: State) -> int:
+    """Those of a plan's diamonds that are left, as a set in which bit i is `diamonds[i]`."""
+    return sum(1 << bit for bit, i in enumerate(diamonds) if not state.caught[i])
 
 
 def warm_up(world: "World", reading: Circle | Rectangle) -> None:

@@ -9,6 +9,7 @@ from geofriends.msgs.agent import Insight, Marker, PartnerRequest
 from geofriends.msgs.game import MOVES, Character, Level, Move, Role, State, partner_of
 from geofriends.msgs.share import Lift, Share
 from geofriends.nodes.agents.follower import Follower
+from geofriends.nodes.agents.racer.control.follower import Effort, uncaught
 from geofriends.nodes.agents.racer.partner import remarks
 from geofriends.sim.rules import FRAMES_PER_SECOND
 
@@ -21,7 +22,7 @@ _READING = 50  # frames for which a request stands, at least
 
 
 class PartnerParameters(Struct):
-    effort: Annotated[int, Meta(ge=1, le=1_000_000, description="Model frames spent on a search")] = 30_000
+    effort: Effort = 30_000
     patience_seconds: Annotated[float, Meta(gt=0, description="Time that it waits for its partner")] = 7.0
 
 
@@ -70,7 +71,7 @@ class PartnerFollower(Follower[Share, PartnerParameters]):
             if reason := self._twin.team.replan_reason:
                 self.ask_for_plan(f"{reason}; {remarks.IN_STEP}")
         else:
-            left = sum(1 << bit for bit, i in enumerate(self.route.diamonds) if not state.caught[i])
+            left = uncaught(self.route.diamonds, state)
             patience = self.parameters.patience_seconds * FRAMES_PER_SECOND
             now = Now(senses.disc, senses.box, left, frames, self.parameters.effort, patience)
             self._scene = self._scene or Scene(now, watch, is_stale=self.route.teamwork is not None)

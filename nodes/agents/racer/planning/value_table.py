@@ -49,10 +49,15 @@ def rounded(body: B) -> B:
     return replace(body, x=round(body.x), y=round(body.y), vx=round(body.vx), vy=round(body.vy))
 
 
+def unseeded(level: Level) -> Level:
+    """All the runs of a level then share a plan."""
+    return replace(level, seed=0, episode=0, header=None)
+
+
 def make_value_table(problem: Problem, settings: Settings) -> ValueTable | Failure:
     """For the nearest batch of diamonds of which any can be reached. It does not depend on the seed."""
     body, points = rounded(problem.body), problem.diamonds
-    level = replace(problem.level, seed=0, episode=0, header=None)
+    level = unseeded(problem.level)
     nearest = sorted(points, key=lambda i: math.dist((body.x, body.y), points[i]))
     attempts = Attempts(problem, settings)
     if attempts.has_failed:

@@ -67,8 +67,8 @@ class Chart:
         self._shape = tuple(map(len, self.lattice[:4]))
         x, y = level.starts[character]
         start = rolling(x, y + size, size) if self.world.is_circle else standing(x, y + SIDE / 2, SIDE)
-        self._start, self._seeds = start._replace(aloft=99.0), self._resting_keys(size) if helped else []
-        self.mdp = build_mdp(self.world, self.lattice, self._start, self._seeds)
+        self._start, seeds = start._replace(aloft=99.0), self._resting_keys(size) if helped else []
+        self.mdp = build_mdp(self.world, self.lattice, self._start, seeds)
         self._fetches: dict[tuple[int, int], list[Fetch]] = {}
         self._first_goal = 1 + len(diamonds)
 

@@ -10,7 +10,7 @@ from geofriends.msgs.game import CHARACTERS, MOVES, Character, Level, Move, Role
 from geofriends.msgs.team import Teamwork
 from geofriends.nodes.agents.body.braking import brake
 from geofriends.nodes.agents.follower import Follower
-from geofriends.nodes.agents.racer.control.follower import warm_up
+from geofriends.nodes.agents.racer.control.follower import Effort, uncaught, warm_up
 from geofriends.sim.rules import FRAMES_PER_SECOND
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ _STANDSTILL = 3.5  # times the idle time, after which any act has failed
 
 
 class TeamParameters(Struct):
-    effort: Annotated[int, Meta(ge=1, le=1_000_000, description="Model frames spent on a search")] = 30_000
+    effort: Effort = 30_000
     idle_seconds: Annotated[float, Meta(gt=0, description="Time without progress before a new plan")] = 8.0
 
 
@@ -54,7 +54,7 @@ class TeamFollower(Follower[Teamwork, TeamParameters]):
             return self._moves
         frames, self._frame = max(state.frame - self._frame, 1) if self._senses else 0, state.frame
         senses = self._sense(state, frames)
-        left = sum(1 << bit for bit, i in enumerate(self.route.diamonds) if not state.caught[i])
+        left = uncaught(self.route.diamonds, state)
         if sum(state.caught) > self._caught:
             self._setbacks, self._caught = 0, sum(state.caught)
         patience = self.parameters.idle_seconds * FRAMES_PER_SECOND

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
-from msgspec.structs import replace
 
 from geofriends.msgs.agent import Failure, Marker
 from geofriends.msgs.game import CHARACTERS, Level, State
 from geofriends.msgs.team import MAX_TEAM_DIAMONDS, Teamwork
 from geofriends.nodes.agents.planner import Problem
+from geofriends.nodes.agents.racer.control.follower import uncaught
 from geofriends.nodes.agents.racer.estimation.estimator import Estimator
 from geofriends.nodes.agents.racer.model import step
-from geofriends.nodes.agents.racer.planning.value_table import rounded
+from geofriends.nodes.agents.racer.planning.value_table import rounded, unseeded
 from geofriends.nodes.agents.racer.team.acts import ActWriter
 from geofriends.nodes.agents.racer.team.chart import Chart
 from geofriends.nodes.agents.racer.team.follower import FLIPPED, NO_PROGRESS
@@ -35,7 +35,7 @@ def make_teamwork(problem: Problem, lost_seconds: float) -> Teamwork | Failure:
     else:
         assert state.circle and state.rectangle
         state = State(circle=rounded(state.circle), rectangle=rounded(state.rectangle), caught=state.caught)
-        plan, markers = _first_plan(_Opening(_plain(problem.level), state, lost_seconds))
+        plan, markers = _first_plan(_Opening(unseeded(problem.level), state, lost_seconds))
     problem.markers += markers
     return plan
 
@@ -57,15 +57,11 @@ def _first_plan(opening: _Opening) -> tuple[Teamwork | Failure, list[Marker]]:
     return _make(Problem(opening.level, opening.state, "both"), opening.lost_seconds)
 
 
-def _plain(level: Level) -> Level:
-    return replace(level, seed=0, episode=0, header=None)
-
-
 def survey(
     problem: Problem, kinds: tuple[Kind, ...], may_be_flipped: bool
 ) -> tuple[Site, Roadmap, Chart, Moment]:
     """The level's roadmap and the rectangle's chart, and where on them the two are."""
-    state, level = problem.state, _plain(problem.level)
+    state, level = problem.state, unseeded(problem.level)
     assert state.circle and state.rectangle
     diamonds = list(range(len(level.diamonds)))
     if len(diamonds) > MAX_TEAM_DIAMONDS:
@@ -78,7 +74,7 @@ def survey(
     disc = Estimator(roadmap.circle.world, state.circle).body
     box = Estimator(roadmap.rectangle.world, state.rectangle).body
     rectangle = rectangle_chart(site, round(2 * box.size) / 2) if may_be_flipped else roadmap.rectangle
-    left = sum(1 << bit for bit, i in enumerate(diamonds) if not state.caught[i])
+    left = uncaught(diamonds, state)
     landed, box = _landed(roadmap.circle, disc), _landed(rectangle, box)
     is_over = abs(disc.x - box.x) < half_width(box) and disc.y < box.y - box.size / 2 < landed.y + disc.size
     for bay in roadmap.bays if is_over else ():
@@ -88,7 +84,10 @@ def survey(
 
 
 def _make(problem: Problem, lost_seconds: float) -> tuple[Teamwork | Failure, list[Marker]]:
-    """A first plan looks for meetings only if one of the two is stuck without them."""
+    """A first plan looks for meetings only if one of the two is stuck without them.
+
+    A plan with meetings is made a second time if its rehearsal shows that another character gets stuck.
+    """
     under_way, every_kind = problem.state.frame > 0, tuple(KINDS.values())
     stuck = {who for who in CHARACTERS if f"the {who} {NO_PROGRESS}" in problem.reason}
     for kinds in [()] * (not under_way) + [every_kind] * 2:
